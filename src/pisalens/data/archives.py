@@ -1,0 +1,149 @@
+"""Files on disk or inside zips, unpacked into the cache only when they are read."""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from pisalens.data.cache import cached_file
+from pisalens.errors import InputError
+from pisalens.progress import progress
+
+LARGEST_MEMBER = 16 * 2**30
+MOST_MEMBERS = 10_000
+DEEPEST_NESTING = 4
+DEFLATE64 = 9
+CHUNK = 2**20
+
+
+@dataclass(frozen=True)
+class File:
+    location: Path
+    """The file itself, or the zip that holds it."""
+    member: zipfile.ZipInfo | None = None
+    within: str = ""
+    """The zips around a member, as the user knows them."""
+
+    @property
+    def origin(self) -> str:
+        if not self.member:
+            return str(self.location.resolve())
+        return f"{self.within}/{self.member.filename}".replace("\\", "/")
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.origin).name if self.member else self.location.name
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def size(self) -> int:
+        return self.member.file_size if self.member else self.location.stat().st_size
+
+    @property
+    def stamp(self) -> tuple[int, ...]:
+        """Changes whenever the content may have."""
+        status = self.location.stat()
+        return self.size, status.st_mtime_ns, self.member.CRC if self.member else status.st_ctime_ns
+
+    def path(self) -> Path:
+        """Where the content can be read on disk."""
+        if not self.member:
+            return self.location
+        return cached_file(self.origin, self.stamp, self.suffix, self._unpack)
+
+    def start(self, length: int) -> bytes:
+        """The first bytes, without unpacking the rest."""
+        content = bytearray()
+        for chunk in self.chunks():
+            content += chunk
+            if len(content) >= length:
+                break
+        return bytes(content[:length])
+
+    def chunks(self) -> Iterator[bytes]:
+        if self.member:
+            yield from _checked(self.location, self.member, self.within)
+            return
+        with self.location.open("rb") as stream:
+            yield from iter(lambda: stream.read(CHUNK), b"")
+
+    def _unpack(self, target: Path) -> None:
+        with target.open("wb") as stream, progress(f"Unpacking {self.name}", self.size) as advance:
+            for chunk in self.chunks():
+                advance(stream.write(chunk))
+
+
+def members(archive: File, depth: int = 0) -> Iterator[File]:
+    """The files in a zip, and in the zips within it."""
+    path = archive.path()
+    try:
+        with zipfile.ZipFile(path) as opened:
+            listed = [member for member in opened.infolist() if not member.is_dir()]
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise _damaged(archive.name, str(error)) from error
+    if len(listed) > MOST_MEMBERS or depth >= DEEPEST_NESTING:
+        raise InputError(
+            f"{archive.name} is past the limit of {MOST_MEMBERS:,} files or {DEEPEST_NESTING} "
+            "nested zips. Unpack the data files yourself."
+        )
+    if (total := sum(member.file_size for member in listed)) > LARGEST_MEMBER:
+        raise InputError(
+            f"{archive.name} would unpack to {total / 2**30:,.0f} GB, past the limit of "
+            f"{LARGEST_MEMBER // 2**30} GB. No PISA download is that large."
+        )
+    for member in listed:
+        file = File(path, member, archive.origin)
+        if not is_clutter(PurePosixPath(member.filename).parts):
+            yield from members(file, depth + 1) if file.suffix == ".zip" else [file]
+
+
+def is_clutter(parts: tuple[str, ...]) -> bool:
+    """Whether a relative path is hidden, or left behind by macOS or Excel."""
+    return any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in parts)
+
+
+def _checked(archive: Path, member: zipfile.ZipInfo, shown: str) -> Iterator[bytes]:
+    """A member's content, checked here because inflate64 notices no damage."""
+    size = crc = 0
+    try:
+        for chunk in _inflated(archive, member):
+            size, crc = size + len(chunk), zlib.crc32(chunk, crc)
+            if size > member.file_size:
+                break
+            yield chunk
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        ValueError,
+        RuntimeError,
+        struct.error,
+    ) as error:
+        raise _damaged(Path(shown).name, str(error)) from error
+    if (size, crc) != (member.file_size, member.CRC):
+        raise _damaged(Path(shown).name, f"{member.filename} fails its checksum")
+
+
+def _inflated(archive: Path, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    if member.compress_type != DEFLATE64:
+        with zipfile.ZipFile(archive) as opened, opened.open(member) as content:
+            yield from iter(lambda: content.read(CHUNK), b"")
+        return
+    from inflate64 import Inflater
+
+    inflater = Inflater()
+    with archive.open("rb") as stream:
+        stream.seek(member.header_offset + 26)
+        stream.seek(sum(struct.unpack("<HH", stream.read(4))), 1)
+        # Small steps, because Deflate64 can expand its input some 20,000-fold.
+        for left in range(member.compress_size, 0, -(2**14)):
+            yield inflater.inflate(stream.read(min(left, 2**14)))
+
+
+def _damaged(name: str, cause: str) -> InputError:
+    return InputError(f"The zip {name} is damaged or incomplete ({cause}). Download it again.")

@@ -1,0 +1,69 @@
+"""What is known about a variable: its label, its codes and the columns that hold it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+Code = float | str
+Ranges = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    label: str = ""
+    value_labels: Mapping[Code, str] = field(default_factory=dict)
+    """Labels of valid and missing codes alike."""
+    missing: Ranges = ()
+    """Inclusive ranges of the codes that stand for no answer."""
+    pvs: tuple[str, ...] = ()
+    """The columns of a set of plausible values; empty for an ordinary variable."""
+    short_label: str = ""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.pvs or (self.name,)
+
+    @property
+    def title(self) -> str:
+        """What a figure calls it."""
+        return self.short_label or self.label or self.name
+
+    @property
+    def categories(self) -> dict[Code, str]:
+        """The labelled codes that are answers."""
+        return {code: text for code, text in self.value_labels.items() if not self.is_missing(code)}
+
+    def is_missing(self, code: Code) -> bool:
+        try:
+            return any(low <= float(code) <= high for low, high in self.missing)
+        except ValueError:
+            return False
+
+    def label_of(self, code: Code) -> str:
+        """The value label of a code, or the code as text."""
+        return self.value_labels.get(code) or code_text(code)
+
+    def labels_of(self, codes: list[Code]) -> list[str]:
+        """A distinct label for each code; codes that share a label show their number too."""
+        labels = [self.label_of(code) for code in codes]
+        if len(set(labels)) == len(labels):
+            return labels
+        return [
+            f"{label} ({code_text(code)})" if labels.count(label) > 1 else label
+            for code, label in zip(codes, labels, strict=True)
+        ]
+
+
+def code_text(code: Code) -> str:
+    return code if isinstance(code, str) else f"{code:.12g}"
+
+
+def without_codes(values: pl.Series, missing: Ranges) -> pl.Series:
+    """Null in place of each value within the ranges."""
+    numbers = values.cast(pl.Float64, strict=False)
+    for low, high in missing:
+        if (coded := numbers.is_between(low, high)).any():
+            values = values.set(coded.fill_null(False), None)
+    return values

@@ -1,0 +1,115 @@
+"""Country codes, names, groups and regions."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pisalens.data.codebook import Code, code_text
+from pisalens.errors import InputError, listing, nearest, split_names
+
+
+@cache
+def _facts() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _iso_countries() -> dict[str, Any]:
+    import pycountry
+
+    return {country.alpha_3: country for country in pycountry.countries}
+
+
+def country_name(code: str) -> str:
+    if own := _facts()["codes"].get(code, {}).get("name") or _facts()["names"].get(code):
+        return str(own)
+    country = _iso_countries().get(code)
+    return str(getattr(country, "common_name", country.name)) if country else code
+
+
+def iso_code(code: str) -> str:
+    """The code under which other publishers list a country, or the country that holds a region."""
+    return str(_facts()["codes"].get(code, {}).get("iso", code))
+
+
+def iso_number(code: str) -> str | None:
+    country = _iso_countries().get(iso_code(code))
+    return country.numeric if country else None
+
+
+def is_region(code: str) -> bool:
+    return bool(_facts()["codes"].get(code, {}).get("region"))
+
+
+def without_overlaps(codes: Sequence[str], own_regions: Mapping[str, str]) -> tuple[str, ...]:
+    """The codes less the regions of countries that are among them.
+
+    The IEA numbers its benchmarking regions with four digits or more, and leaves them out likewise.
+    """
+    present = {code for code in codes if not is_region(code)}
+    return tuple(
+        code
+        for code in codes
+        if own_regions.get(code, iso_code(code) if is_region(code) else None) not in present
+        and not (re.fullmatch(r"\d{4,}", code) and any(map(str.isalpha, codes)))
+    )
+
+
+def find_country(text: str) -> str | None:
+    """The code for a country's name or code, in any usual spelling."""
+    return _spellings().get(_folded(text))
+
+
+def country_codes(values: Sequence[Code]) -> list[str]:
+    """What a file's country column stands for. Values that name no country are kept."""
+    texts = [code_text(value) for value in values]
+    return [
+        text.upper() if re.fullmatch("[A-Za-z]{3}", text) else find_country(text) or text
+        for text in texts
+    ]
+
+
+def select_countries(
+    given: str | Iterable[str], names: Mapping[str, str], oecd: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """The codes, among those of `names`, that some codes, names and groups ask for."""
+    groups = {_folded(name): codes for name, codes in {**_facts()["groups"], "oecd": oecd}.items()}
+    known = {_folded(text): code for code, name in names.items() for text in (name, code)}
+    known = {_folded(iso_code(code)): code for code in names if not is_region(code)} | known
+    chosen: set[str] = set()
+    whole = [given] if isinstance(given, str) else list(given)
+    for name in (
+        n for part in whole for n in ([part] if find_country(part) else split_names(part))
+    ):
+        if code := known.get(_folded(name)) or known.get(_folded(find_country(name) or "")):
+            chosen.add(code)
+        elif members := names.keys() & groups.get(_folded(name), ()):
+            chosen |= members
+        elif _folded(name) in groups:
+            raise InputError(f"The data hold no country of {name}, only {listing(sorted(names))}.")
+        else:
+            choices = [*sorted(names), *sorted(set(names.values()) - names.keys())]
+            raise InputError(f"The data hold no country {name!r}. {nearest(name, choices)}")
+    return tuple(sorted(chosen))
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    facts = _facts()
+    spellings = {code: code for code in facts["codes"]}
+    spellings |= {entry["name"]: code for code, entry in facts["codes"].items()}
+    for code, country in _iso_countries().items():
+        fields = ("alpha_2", "alpha_3", "name", "official_name", "common_name")
+        spellings |= {getattr(country, field, code): code for field in fields}
+        spellings[str(int(country.numeric))] = code
+    spellings |= {name: code for code, name in facts["names"].items()} | facts["spellings"]
+    return {_folded(text): code for text, code in {**spellings, "XKX": "XKX"}.items()}
+
+
+def _folded(text: str) -> str:
+    """Without case, accents, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())

@@ -1,0 +1,103 @@
+"""The text files of 2000 to 2012, converted once into Parquet in the cache."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pisalens.data.archives import File
+from pisalens.data.cache import cached_file
+from pisalens.data.readers.control_file import ControlFile, Field
+from pisalens.data.readers.source import Source, reading, truncated
+from pisalens.errors import InputError
+from pisalens.progress import progress
+
+BATCH_BYTES = 2**25
+
+
+class FixedWidthSource(Source):
+    def __init__(self, file: File, control: ControlFile) -> None:
+        self.name, self.size, self.origin = file.name, file.size, file.origin
+        self._file, self._control = file, control
+        self._index([field.variable for field in control.fields])
+
+    def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
+        stamp = (self._file.stamp, self._control)
+        path = cached_file(f"{self.origin} as columns", stamp, ".parquet", self._convert)
+        with reading(self.name):
+            return pl.read_parquet(path, columns=list(columns), glob=False)
+
+    def head(self, columns: Sequence[str]) -> pl.DataFrame:
+        return self._parse(first_records(self._file)[:5]).select(columns)
+
+    def _convert(self, target: Path) -> None:
+        from pyarrow.parquet import ParquetWriter
+
+        schema = self._parse([]).to_arrow().schema
+        with (
+            ParquetWriter(target, schema, use_dictionary=False, write_statistics=False) as writer,
+            progress(f"Reading {self.name}", self.size) as advance,
+        ):
+            for records in self._batches():
+                writer.write_table(self._parse(records).to_arrow())
+                advance(sum(map(len, records)))
+
+    def _batches(self) -> Iterator[list[bytes]]:
+        pending = io.BytesIO()
+        for chunk in self._file.chunks():
+            pending.write(chunk)
+            if pending.tell() >= BATCH_BYTES:
+                whole, _, rest = pending.getvalue().rpartition(b"\n")
+                pending = io.BytesIO()
+                pending.write(rest)
+                yield _records(whole)
+        ending = pending.getvalue()
+        last = ending.rpartition(b"\n")[2].strip(b"\x1a\r")
+        if last.strip() and len(last) < self._control.width:
+            raise truncated(self.name, "its last record is cut short")
+        yield _records(ending)
+
+    def _parse(self, records: list[bytes]) -> pl.DataFrame:
+        width = self._control.width
+        padded = b"".join(record[:width].ljust(width) for record in records)
+        grid = np.frombuffer(padded, np.uint8).reshape(-1, width)
+        fields = self._control.fields
+        cells = pl.DataFrame([_cells(grid, field) for field in fields])
+        try:
+            return cells.select(map(_value, fields))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{self.name} does not fit the columns in {self._control.name} "
+                f"({str(error).splitlines()[0]}). Use the control file of the same cycle and release."
+            ) from error
+
+
+def first_records(file: File) -> list[bytes]:
+    return _records(file.start(2**16))[:-1] or _records(file.start(2**16))
+
+
+def _records(content: bytes) -> list[bytes]:
+    return [line for line in content.splitlines() if line.strip(b" \t\x1a")]
+
+
+def _cells(grid: NDArray[np.uint8], field: Field) -> pl.Series:
+    cells = grid[:, field.start : field.start + field.width]
+    ascii_only = np.where(cells < 128, cells, np.uint8(ord("?")))
+    return pl.Series(field.variable.name, ascii_only.view(f"S{field.width}")[:, 0], pl.Binary)
+
+
+def _value(field: Field) -> pl.Expr:
+    text = pl.col(field.variable.name).cast(pl.String).str.strip_chars()
+    if field.is_text:
+        return text
+    number = pl.when((text != "") & (text != ".")).then(text).cast(pl.Float64)
+    if not field.decimals:
+        return number
+    # Decimals are implied only where a value has no point of its own, and never in a missing code.
+    literal = text.str.contains(".", literal=True)
+    for low, high in field.variable.missing:
+        literal |= number.is_between(low, high)
+    return pl.when(literal).then(number).otherwise(number / 10**field.decimals)

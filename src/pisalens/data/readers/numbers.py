@@ -1,0 +1,70 @@
+"""Numbers as people write them: with decimal commas, thousands separators and blanks."""
+
+import polars as pl
+
+from pisalens.errors import InputError
+
+BLANKS = ["", ".", "..", "...", "-", "NA", "N/A", "NAN", "NULL", "<NA>", "#N/A", "#NULL!"]
+_SPACES = r"[\s'\x{2019}]"
+
+
+def _written_with(decimal: str, thousands: str) -> str:
+    whole = rf"([1-9]\d{{0,2}}([{thousands}]\d{{3}})+|\d*)"
+    return rf"^[-+]?{whole}([{decimal}]\d*)?([eE][-+]?\d+)?$"
+
+
+_STYLES = {".": _written_with(".", ","), ",": _written_with(",", ".")}
+
+
+def decimal_mark(cells: pl.Series) -> str | None:
+    """The mark that these cells show beyond doubt: 1,234 and 1.234 show nothing."""
+    cells = cells.str.replace_all(_SPACES, "")
+    point, comma = (cells.str.contains(style) for style in _STYLES.values())
+    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    return None if points == commas else "." if points > commas else ","
+
+
+def without_blanks(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars()
+    return cells.set(cells.str.to_uppercase().is_in(BLANKS).fill_null(False), None)
+
+
+def parse_numbers(cells: pl.Series, mark: str | None, where: str) -> pl.Series:
+    """The cells as numbers, or as text if some are no numbers. `mark` is the table's own."""
+    plain = cells.cast(pl.Float64, strict=False)
+    if mark == "." and plain.null_count() == cells.null_count():
+        return plain
+    text = without_blanks(cells)
+    cells = text.str.replace_all(_SPACES, "").str.replace("\N{MINUS SIGN}", "-", literal=True)
+    mark = decimal_mark(cells) or mark
+    numbers = _parse(cells, mark or ".")
+    if numbers.null_count() > cells.null_count():
+        return text
+    if mark is None and (doubtful := text.filter(numbers != _parse(cells, ","))).len():
+        raise InputError(
+            f"In {where}, column {cells.name}: {doubtful[0]} could hold a decimal mark or a "
+            "thousands separator. Save the numbers without thousands separators, and with decimal "
+            "points in a comma-separated file."
+        )
+    return numbers
+
+
+def _parse(cells: pl.Series, mark: str) -> pl.Series:
+    valid = cells.set(~cells.str.contains(_STYLES[mark]).fill_null(False), None)
+    bare = valid.str.replace_all("," if mark == "." else ".", "", literal=True)
+    return bare.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def require_numbers(values: pl.Series, where: str) -> pl.Series:
+    """The values if they are numbers; otherwise an error that shows the first that is not."""
+    if values.dtype.is_numeric():
+        return values
+    text = values.cast(pl.String)
+    odd = text.filter(~text.str.contains("|".join(_STYLES.values())))
+    if (
+        len(odd)
+        or (numbers := text.cast(pl.Float64, strict=False)).null_count() > text.null_count()
+    ):
+        example = odd[0] if len(odd) else text.filter(numbers.is_null()).drop_nulls()[0]
+        raise InputError(f"{where} holds text such as {example!r}, but numbers are needed.")
+    return numbers

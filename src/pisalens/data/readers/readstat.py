@@ -1,0 +1,85 @@
+"""SPSS, SAS and Stata files, through polars-readstat."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+from polars_readstat import ScanReadstat, scan_readstat
+
+from pisalens.data.archives import File
+from pisalens.data.codebook import Code, Variable
+from pisalens.data.readers.source import Source, reading, truncated
+
+HEADER_BYTES = 2**24
+"""More than the dictionary and first rows of any PISA .sav file."""
+
+
+class ReadstatSource(Source):
+    def __init__(self, file: File) -> None:
+        self.name, self.size, self.origin, self._file = file.name, file.size, file.origin, file
+        # A zipped .sav shows what it holds in its first bytes, and may never need unpacking.
+        peek = file.member and file.suffix == ".sav"
+        self._start = file.start(HEADER_BYTES) if peek else None
+        with reading(self.name):
+            metadata = ScanReadstat(self._header_path(), data=self._start).metadata
+        self._rows = metadata.get("row_count") or 0
+        self._index([_variable(v) for v in metadata.get("variables") or metadata["columns"]])
+
+    def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
+        with reading(self.name):
+            frame = self._scan(columns, keep_codes).collect()
+        self._check_rows(frame.height)
+        return frame
+
+    def head(self, columns: Sequence[str]) -> pl.DataFrame:
+        with reading(self.name):
+            scan = scan_readstat(self._header_path(), data=self._start, preserve_order=True)
+            return scan.select(self._select(columns)).head(5).collect()
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        rows = 0
+        with reading(self.name):
+            for batch in self._scan(columns, True, batch_size=4096).collect_batches(
+                chunk_size=8192
+            ):
+                rows += batch.height
+                yield batch
+        self._check_rows(rows)
+
+    def _header_path(self) -> str:
+        return self.name if self._start else str(self._file.path())
+
+    def _scan(self, columns: Sequence[str], keep_codes: bool, **options: Any) -> pl.LazyFrame:
+        variables = [self.variables[column] for column in columns]
+        coded = [variable.name for variable in variables if keep_codes and variable.missing]
+        nulls = {"columns": coded, "use_value_labels": False, "suffix": " code"} if coded else None
+        scan = scan_readstat(
+            self._file.path(), preserve_order=True, informative_nulls=nulls, **options
+        )
+        restored = (pl.coalesce(name, pl.col(f"{name} code").cast(pl.Float64)) for name in coded)
+        return scan.with_columns(restored).select(self._select(columns))
+
+    def _check_rows(self, rows: int) -> None:
+        # A truncated SAS file reads short without an error.
+        if rows < self._rows:
+            raise truncated(self.name, f"it holds {rows:,} of its {self._rows:,} rows")
+
+
+def _variable(entry: dict[str, Any]) -> Variable:
+    codes = entry.get("missing_doubles") or []
+    ranges = [(codes[0], codes[1])] if entry.get("missing_range") else []
+    is_text = str(entry.get("type")).startswith(("Str", "Char"))
+    labels = entry.get("value_labels") or {}
+    return Variable(
+        name=entry["name"],
+        label=entry.get("label") or "",
+        value_labels={_code(code, is_text): text for code, text in labels.items()},
+        missing=(*ranges, *((code, code) for code in codes[2 * len(ranges) :])),
+    )
+
+
+def _code(text: str, is_text: bool) -> Code:
+    try:
+        return text if is_text else float(text)
+    except ValueError:  # Stata labels its special missing values, such as .a
+        return text

@@ -1,0 +1,52 @@
+"""Searches the codebook."""
+
+from typing import Unpack
+
+import polars as pl
+
+from pisalens.data.codebook import code_text
+from pisalens.data.keys import COUNTRY
+from pisalens.data.loading import Data, DataOptions, open_data
+from pisalens.data.points import POINTS
+from pisalens.errors import InputError, nearest
+
+COLUMNS_AT_ONCE = 250
+"""Bounds the memory that counting the countries takes on a whole cycle."""
+MOST_CODES = 12
+
+
+def variables(data: Data, *words: str, **options: Unpack[DataOptions]) -> pl.DataFrame:
+    """The variables whose name or label holds every word, with the countries that have values."""
+    data = open_data(data, **options)
+    wanted = " ".join(words).casefold().split()
+    found = [
+        variable
+        for variable in data.codebook.values()
+        if all(
+            word in f"{variable.name} {variable.label} {variable.title}".casefold()
+            for word in wanted
+        )
+    ]
+    if not found:
+        vocabulary = {w for v in data.codebook.values() for w in f"{v.name} {v.label}".split()}
+        raise InputError(
+            f"No variable matches {' '.join(words)!r}. {nearest(wanted[0], vocabulary)}"
+        )
+    len(data)  # Reads the keys once, for every batch to share.
+    covered: dict[str, int] = {}
+    stored = [variable for variable in found if variable not in POINTS]
+    for start in range(0, len(stored), COLUMNS_AT_ONCE):
+        batch = stored[start : start + COLUMNS_AT_ONCE]
+        frame = data.with_columns().read(variable.name for variable in batch)
+        asked = frame.group_by(COUNTRY).agg(
+            pl.col(variable.columns[0]).is_not_null().any().alias(variable.name)
+            for variable in batch
+        )
+        covered |= asked.drop(COUNTRY).sum().row(0, named=True)
+    rows = []
+    for variable in found:
+        codes = [f"{code_text(code)} = {label}" for code, label in variable.categories.items()]
+        shown = codes[:MOST_CODES] + [f"{len(codes) - MOST_CODES} more"] * (len(codes) > MOST_CODES)
+        rows.append((variable.name, variable.label, "; ".join(shown), covered.get(variable.name)))
+    schema = {"name": pl.String, "label": pl.String, "codes": pl.String, "countries": pl.Int64}
+    return pl.DataFrame(rows, schema, orient="row")

@@ -1,0 +1,72 @@
+"""Indicator, grade and difficulty tables: small, and often typed by hand."""
+
+import re
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from pisalens.data.archives import File
+from pisalens.data.discovery import require_path
+from pisalens.data.readers import open_source
+from pisalens.data.readers.frame import FrameSource, as_polars
+from pisalens.data.readers.numbers import require_numbers
+from pisalens.data.readers.source import Source
+from pisalens.errors import InputError, listing
+
+LARGEST_TABLE = 2**26
+
+
+def open_table(table: Any, expected: Sequence[str]) -> Source:
+    """A path, a `File` or a frame; `expected` column names help to find the header."""
+    if isinstance(table, str | PathLike):
+        require_path(Path(table))
+        table = File(Path(table))
+    if not isinstance(table, File):
+        if (frame := as_polars(table)) is None:
+            raise InputError(f"Expected a path or a data frame, but got a {type(table).__name__}.")
+        return FrameSource(frame, "the data frame")
+    if table.location.is_dir() or table.size > LARGEST_TABLE:
+        raise InputError(f"{table.name} is not a table of at most {LARGEST_TABLE // 2**20} MB.")
+    return open_source(table, [name.upper() for name in expected])
+
+
+def find_column(source: Source, names: Sequence[str]) -> str | None:
+    """The column with the first of the names that fits, whatever its case and punctuation."""
+    plain = {re.sub(r"[\W_]", "", column): column for column in source.variables}
+    wanted = (re.sub(r"[\W_]", "", name.upper()) for name in names)
+    return next((plain[name] for name in wanted if name in plain), None)
+
+
+def read_table(
+    table: Any,
+    what: str,
+    text: Mapping[str, Sequence[str]],
+    numbers: Sequence[str],
+    optional: Sequence[str] = (),
+) -> pl.DataFrame:
+    """The text columns, each under any of its names, and the number columns; no blank rows."""
+    spellings = {**text, **{name: [name] for name in (*numbers, *optional)}}
+    source = open_table(table, [name for names in spellings.values() for name in names])
+    found = {name: find_column(source, names) for name, names in spellings.items()}
+    if absent := [name for name in (*text, *numbers) if not found[name]]:
+        raise InputError(
+            f"{source.name} lacks the column {listing(absent)}. A table of {what} has "
+            f"{listing([*text, *numbers])}; this one has {listing(source.variables) or 'no header'}."
+        )
+    held = {column: name for name, column in found.items() if column}
+    frame = source.read([*held]).rename(held)
+    frame = frame.with_columns(pl.col(*text).cast(pl.String).str.strip_chars().replace("", None))
+    # A row with no number is a blank, a heading or a footnote.
+    frame = frame.filter(pl.any_horizontal(pl.col(numbers).is_not_null()))
+    for name in (*numbers, *optional):
+        values = frame[name] if found[name] else pl.repeat(None, frame.height, eager=True)
+        values = require_numbers(values, f"The column {name} of {source.name}")
+        frame = frame.with_columns(values.cast(pl.Float64).fill_nan(None).alias(name))
+    for name in (*text, *numbers):
+        if frame[name].has_nulls() or frame.is_empty():
+            row = frame.filter(pl.col(name).is_null()).head(1).rows()
+            raise InputError(f"{source.name} lacks a {name} in {row[0] if row else 'every row'}.")
+    return frame

@@ -1,0 +1,91 @@
+"""Files of one kind, stacked into one table with clean values."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from pisalens.data.codebook import Variable, code_text, without_codes
+from pisalens.data.countries import country_codes
+from pisalens.data.cycles import Cycle
+from pisalens.data.missing import NO_ANSWER, apparent_codes, complete
+from pisalens.data.readers.source import Source
+from pisalens.errors import listing
+
+
+class Table:
+    def __init__(self, sources: Sequence[Source], cycle: Cycle) -> None:
+        self.sources = tuple(sources)
+        self.name = listing((source.name for source in sources), 3)
+        self.notes: dict[str, str] = {}
+        self._known = [
+            {name: complete(replace(v, name=name), cycle) for name, v in source.variables.items()}
+            for source in sources
+        ]
+        self.variables: dict[str, Variable] = {}
+        for variables in reversed(self._known):
+            self.variables |= variables
+
+    def read(
+        self, columns: Sequence[str], *, verbatim: Collection[str] = (), keep_codes: bool = False
+    ) -> pl.DataFrame:
+        """Numbers as floats and missing values as null; `verbatim` columns hold no codes."""
+        parts = []
+        for source, known in zip(self.sources, self._known, strict=True):
+            # A file that lacks every column still has to give its number of rows.
+            held = [column for column in columns if column in known] or [next(iter(known))]
+            frame = source.read(held, keep_codes=keep_codes)
+            declares = any(variable.missing for variable in source.variables.values())
+            cleaned = [_plain(frame.drop_in_place(column)) for column in held]
+            for position, values in enumerate(cleaned):
+                if not keep_codes and values.name not in verbatim:
+                    cleaned[position] = self._answers(values, known[values.name], declares)
+            parts.append(pl.DataFrame(cleaned))
+        return pl.concat(parts, how="diagonal_relaxed", rechunk=False).select(columns)
+
+    def _answers(self, values: pl.Series, variable: Variable, file_declares: bool) -> pl.Series:
+        if values.dtype == pl.String:
+            values = values.set(values.str.contains(NO_ANSWER).fill_null(False), None)
+            numbers = values.cast(pl.Float64, strict=False)
+            if variable.value_labels or numbers.null_count() > values.null_count():
+                return without_codes(values, variable.missing)
+            values = numbers
+        missing = variable.missing
+        if not missing and not file_declares and (missing := apparent_codes(values, variable)):
+            self.notes[variable.name] = (
+                f"{self.name} declares no missing codes, so in {variable.name} the values "
+                f"{'-'.join(map(code_text, missing[0]))}, which stand apart, count as missing."
+            )
+        return without_codes(values, missing)
+
+
+def _plain(values: pl.Series) -> pl.Series:
+    if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
+        numbers = values.cast(pl.Float64)
+        return numbers if numbers.is_finite().all() else numbers.set(~numbers.is_finite(), None)
+    return values.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def as_identifier(values: pl.Series) -> pl.Series:
+    """IDs in a form that survives every format: `00042`, `42` and `42.0` are all 42."""
+    numbers = values.cast(pl.Float64, strict=False)
+    exact = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+    if exact and numbers.null_count() == values.null_count():
+        return numbers.cast(pl.Int64)
+    return values.cast(pl.String)
+
+
+def as_country(values: pl.Series, cycle: Cycle) -> pl.Series:
+    """Three-letter codes, from codes, ISO numbers or names. A user's own table keeps its own."""
+    distinct = values.drop_nulls().unique().to_list()
+    codes = country_codes(distinct) if cycle.is_known else [code_text(value) for value in distinct]
+    return values.replace_strict(distinct, codes, default=None, return_dtype=pl.String)
+
+
+def lookup(rows: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """For each of `rows`, the row of `table` with the same keys; null where there is none."""
+    keys = rows.columns
+    unlike = [pl.col(key).cast(pl.String) for key in keys if rows[key].dtype != table[key].dtype]
+    return rows.with_columns(unlike).join(
+        table.with_columns(unlike), on=keys, how="left", maintain_order="left"
+    )

@@ -1,0 +1,1 @@
+"""The two studies, and what they share."""

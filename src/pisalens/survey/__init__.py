@@ -1,0 +1,1 @@
+"""Statistics that respect plausible values and replicate weights."""

@@ -1,0 +1,111 @@
+"""The right-hand side of a regression formula, as a design matrix with readable term names."""
+
+import re
+import warnings
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pisalens.data.aliases import ALIASES
+from pisalens.data.codebook import Code, Variable
+from pisalens.data.dataset import Dataset
+from pisalens.errors import InputError
+from pisalens.survey.pooling import Floats
+from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.sample import Sample, design_columns, find_variable
+from pisalens.survey.shares import categories
+
+MOST_TERMS = 300
+_PLAIN_SUM = re.compile(r"\s*[A-Za-z_]\w*(\s*\+\s*[A-Za-z_]\w*)*\s*")
+
+
+class Predictors:
+    """Aliases, text and variables in `C()` are categories, against their first; others numbers."""
+
+    def __init__(self, data: Dataset, text: str, others: list[Variable]) -> None:
+        self._text, self._lock = text, Lock()
+        self._is_sum = bool(_PLAIN_SUM.fullmatch(text))
+        names = re.findall(r"\w+", text) if self._is_sum else self._required_names()
+        self.names = {name: find_variable(data, name) for name in names}
+        stored = [v.name for v in (*self.variables, *others) if v is not QUARTER]
+        schema = data.read([*stored, *design_columns(data)]).schema
+        self._labels: dict[str, dict[Code, str]] = {
+            name: categories(data, variable, [])
+            for name, variable in self.names.items()
+            if variable in (QUARTER, *ALIASES.values())
+            or schema[variable.columns[0]] == pl.String
+            or re.search(rf"\bC\(\s*{re.escape(name)}\s*[,)]", text)
+        }
+
+    @property
+    def variables(self) -> list[Variable]:
+        return list(self.names.values())
+
+    @property
+    def coded_as_numbers(self) -> list[str]:
+        """Variables with three or more labelled categories that enter as plain numbers."""
+        return [n for n, v in self.names.items() if len(v.categories) > 2 and n not in self._labels]
+
+    def design(self, sample: Sample) -> tuple[list[str], Floats]:
+        """The terms' names, and their values shaped (terms, students)."""
+        if self._is_sum and not self._labels:  # Spares the second that formulaic takes to import.
+            columns = [sample.at_pv(sample.pv or 0).values(v)[0] for v in self.variables]
+            return ["Intercept", *self.names], np.array([np.ones(len(sample)), *columns])
+        matrix = self._matrix(
+            {name: self._column(sample, name) for name in self.names}, len(sample)
+        )
+        names = [
+            re.sub(r"C\((\w+)[^\[]*\)(?=\[)", r"\1", name).replace("[T.", "[")
+            for name in matrix.model_spec.column_names
+        ]
+        design = np.array(matrix, float).T
+        if not 0 < len(names) <= MOST_TERMS:
+            raise InputError(
+                f"{self._text!r} has {len(names):,} terms; the limit is 1 to {MOST_TERMS}."
+            )
+        if not (finite := np.isfinite(design).all(axis=1)).all():
+            raise InputError(
+                f"The term {names[finite.argmin()]} is undefined for some students of "
+                f"{sample.country}. Leave them out with `where`."
+            )
+        return names, design
+
+    def _required_names(self) -> list[str]:
+        from formulaic import Formula
+        from formulaic.errors import FormulaicError
+
+        try:
+            return sorted(map(str, Formula(self._text).required_variables))
+        except (FormulaicError, SyntaxError) as error:
+            raise self._unusable(error) from error
+
+    def _column(self, sample: Sample, name: str) -> Any:
+        import pandas as pd
+
+        values = sample.column(self.names[name])
+        if not (labels := self._labels.get(name)):
+            return values.to_numpy()
+        positions = np.searchsorted(np.array([*labels]), values.to_numpy())
+        return pd.Categorical.from_codes(positions, [*labels.values()])
+
+    def _matrix(self, columns: dict[str, Any], rows: int) -> Any:
+        import pandas as pd
+        from formulaic import model_matrix
+        from formulaic.errors import FormulaicError
+
+        frame = pd.DataFrame(columns, index=range(rows))
+        # The filter on warnings is global, so threads take turns.
+        with self._lock, warnings.catch_warnings(action="ignore"):
+            try:
+                return model_matrix(
+                    self._text, frame, output="numpy", na_action="ignore", context={}
+                )
+            except (FormulaicError, TypeError, ValueError) as error:
+                raise self._unusable(error) from error
+
+    def _unusable(self, error: Exception) -> InputError:
+        return InputError(
+            f"The formula's terms {self._text!r} do not work: {str(error).splitlines()[0]}"
+        )

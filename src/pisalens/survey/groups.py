@@ -1,0 +1,91 @@
+"""The `by` option: variables, proficiency levels or expressions that split the students."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from pisalens.data.codebook import Code, Variable
+from pisalens.data.dataset import Dataset
+from pisalens.errors import InputError, UnsupportedError
+from pisalens.survey.expressions import Expression, parse
+from pisalens.survey.sample import Sample, find_variable
+
+MOST_GROUPS = 2000
+Codes = tuple[Code, ...]
+
+
+@dataclass(frozen=True)
+class Grouper:
+    name: str
+    expression: Expression
+    labelled: Variable
+    """Holds the labels of the expression's values."""
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A domain's proficiency levels. The first name is for scores below every bound."""
+
+    names: list[str]
+    bounds: list[float]
+    baseline: int
+    top: int
+    """Positions in `names`."""
+
+
+def proficiency_levels(data: Dataset, variable: Variable) -> Levels:
+    domain = data.cycle.domains.get(variable.name)
+    if not domain or not domain.levels:
+        known = [name for name, domain in data.cycle.domains.items() if domain.levels]
+        hint = f"They exist for {', '.join(known)}." if known else "Give the bounds with `cuts`."
+        raise UnsupportedError(
+            f"{data.title} has no proficiency levels for {variable.name}. {hint}"
+        )
+    facts, keys = data.cycle.facts["levels"], sorted(domain.levels, key=domain.levels.__getitem__)
+    names = [facts["name"].format(key) for key in keys]
+    baseline, top = (keys.index(facts[which]) + 1 for which in ("baseline", "top"))
+    return Levels([f"Below {names[0]}", *names], [domain.levels[k] for k in keys], baseline, top)
+
+
+def split_by(by: str | Iterable[str] | None) -> list[str]:
+    """The entries of `by`; a comma within brackets belongs to its expression."""
+    parts = [by] if isinstance(by, str) else by or ()
+    names = (name.strip() for part in parts for name in re.split(r",(?![^()]*\))", part))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def grouper(data: Dataset, name: str) -> Grouper:
+    if not (data.has(name) or re.fullmatch(r"\w+", name)):
+        return Grouper(name, parse(data, name), Variable(name))
+    variable = find_variable(data, name)
+    codes = pl.col("value")
+    labelled = variable
+    if variable.pvs and variable.name in data.cycle.domains:
+        levels = proficiency_levels(data, variable)
+        codes = sum(((codes >= bound).cast(pl.Float64) for bound in levels.bounds), pl.lit(0.0))
+        labelled = Variable(
+            name, value_labels={float(n): text for n, text in enumerate(levels.names)}
+        )
+    return Grouper(name, Expression(name, codes, {"value": variable}), labelled)
+
+
+def cells(
+    sample: Sample, kept: np.ndarray, groupers: Sequence[Grouper]
+) -> Iterator[tuple[Codes, Sample]]:
+    """Each group of the kept students, with its codes."""
+    if not groupers:
+        yield from [((), sample.take(kept))] * bool(kept.any())
+        return
+    codes = pl.DataFrame({str(n): g.expression.evaluate(sample) for n, g in enumerate(groupers)})
+    codes = codes.with_columns(pl.col(pl.Boolean).cast(pl.String))
+    groups = codes.with_row_index().filter(kept).drop_nulls().group_by(codes.columns).agg("index")
+    if groups.height > MOST_GROUPS:
+        raise InputError(
+            f"`by` splits {sample.country} into {groups.height:,} groups, past the limit of "
+            f"{MOST_GROUPS:,}. For a continuous variable, group by a condition such as ESCS < 0."
+        )
+    for key, rows in zip(groups.drop("index").iter_rows(), groups["index"], strict=True):
+        yield key, sample.take(rows.to_numpy())

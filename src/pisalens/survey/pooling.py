@@ -1,0 +1,70 @@
+"""The one routine that turns plausible values and replicates into a standard error."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Z95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Design:
+    """How one sample's replicates give a variance. Estimates under equal designs covary."""
+
+    sample: Hashable
+    factor: float
+    first_pv_only: bool = False
+    flags: tuple[str, ...] = field(default=(), compare=False)
+
+
+def pool(draws: Floats, design: Design) -> tuple[Floats, Floats]:
+    """Estimate and variance from draws shaped (..., PVs, full weight then replicates)."""
+    full, pvs = draws[..., 0], draws.shape[-2]
+    sampling = design.factor * np.square(draws[..., 1:] - full[..., None]).sum(axis=-1)
+    variance = sampling[..., 0] if design.first_pv_only else sampling.mean(axis=-1)
+    if pvs > 1:
+        variance = variance + (1 + 1 / pvs) * full.var(axis=-1, ddof=1)
+    return full.mean(axis=-1), variance
+
+
+def resample(draws: Floats, design: Design, replicate: int, sign: float) -> Floats:
+    """What another sample might have given, from one replicate of draws shaped (..., 1 + R).
+
+    A replicate moves less than sampling does, by half under Fay's method, so it is stretched.
+    """
+    stretch = np.sqrt(design.factor * (draws.shape[-1] - 1))
+    return draws[..., 0] + sign * stretch * (draws[..., 1 + replicate] - draws[..., 0])
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One number with its draws in each independent sample, so that arithmetic keeps covariance."""
+
+    parts: Mapping[Design, Floats]
+
+    def pooled(self) -> tuple[float, float]:
+        """The value and its standard error."""
+        pooled = [pool(draws, design) for design, draws in self.parts.items()]
+        value, variance = np.sum(pooled, axis=0)
+        return float(value), float(np.sqrt(variance))
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        parts = dict(self.parts)
+        for design, draws in other.parts.items():
+            parts[design] = parts[design] + draws if design in parts else draws
+        return Estimate(parts)
+
+    def __mul__(self, scale: float) -> "Estimate":
+        return Estimate({design: draws * scale for design, draws in self.parts.items()})
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return self + other * -1
+
+
+def average(estimates: Sequence[Estimate]) -> Estimate:
+    """The unweighted mean."""
+    return sum(estimates[1:], estimates[0]) * (1 / len(estimates))

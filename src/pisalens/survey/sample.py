@@ -1,0 +1,225 @@
+"""One country's students with their full and replicate weights."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pisalens.data.codebook import Variable
+from pisalens.data.dataset import Dataset
+from pisalens.data.keys import COUNTRY, SCHOOL, STRATUM, WEIGHT
+from pisalens.data.readers.numbers import require_numbers
+from pisalens.data.replicates import FAY_FACTOR, jackknife_factors, school_factors
+from pisalens.errors import InputError, UnsupportedError
+from pisalens.survey.pooling import Design, Floats
+from pisalens.survey.quantiles import QUARTER, quarter_shares, quarters
+
+FEWEST_STUDENTS, FEWEST_SCHOOLS = 30, 5
+_SHARE = "_share"
+
+
+@dataclass(frozen=True)
+class Sample:
+    country: str
+    frame: pl.DataFrame
+    weights: Floats
+    """Shaped (full weight then replicates, students)."""
+    schools: NDArray[np.int64] | None
+    """Each student's school, numbered in rising order; None if the data name no schools."""
+    design: Design
+    pv: int | None = None
+    """The one plausible value in view, or None for all of them."""
+    parent: "Sample | None" = None
+    """The whole country, if this is a part of it."""
+
+    def __len__(self) -> int:
+        return self.weights.shape[1]
+
+    @property
+    def whole(self) -> "Sample":
+        return self if self.parent is None else replace(self.parent, pv=self.pv)
+
+    def column(self, variable: Variable) -> pl.Series:
+        """The variable's values; for a set of plausible values, the one in view or the first."""
+        return self.frame[variable.columns[self.pv or 0 if len(variable.pvs) > 1 else 0]]
+
+    def values(self, variable: Variable) -> Floats:
+        """Shaped (plausible values in view or 1, students), with NaN where missing."""
+        columns = self.frame[variable.columns] if self.pv is None else [self.column(variable)]
+        return np.array([require_numbers(c, variable.name).to_numpy() for c in columns], float)
+
+    def at_pv(self, pv: int) -> "Sample":
+        return replace(self, pv=pv)
+
+    def each_pv(self, variables: Iterable[Variable]) -> list["Sample"]:
+        """A view for each plausible value that the variables call for."""
+        count = pv_count(variables)
+        return [self] if count == 1 or self.pv is not None else [*map(self.at_pv, range(count))]
+
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> "Sample":
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        return replace(
+            self,
+            frame=self.frame[rows],
+            weights=self.weights.take(rows, axis=1),
+            schools=None if self.schools is None else self.schools[rows],
+            parent=self.whole,
+        )
+
+    def has_values(self, variables: Iterable[Variable]) -> NDArray[np.bool_]:
+        """Which students have a value for each of the variables."""
+        known = np.ones(len(self), dtype=bool)
+        for column in (self.frame[c] for variable in variables for c in variable.columns):
+            if column.has_nulls():
+                known &= column.is_not_null().to_numpy()
+        return known
+
+    def counts(self) -> tuple[int, int | None]:
+        """How many students and schools there are; a student split in a tie counts in part."""
+        present = self.frame[_SHARE].to_numpy() if _SHARE in self.frame else np.ones(len(self))
+        present = present * (self.weights[0] > 0)
+        if self.schools is None:
+            return round(present.sum()), None
+        return round(present.sum()), int(np.count_nonzero(np.bincount(self.schools, present)))
+
+
+def is_small(students: int, schools: int | None) -> bool:
+    return students < FEWEST_STUDENTS or (schools is not None and schools < FEWEST_SCHOOLS)
+
+
+def pv_count(variables: Iterable[Variable]) -> int:
+    counts = {v.name: len(v.pvs) for v in variables if len(v.pvs) > 1}
+    if len(set(counts.values())) > 1:
+        raise InputError(
+            f"Plausible values are paired by number, but their counts differ: {counts}."
+        )
+    return max(counts.values(), default=1)
+
+
+def find_variable(data: Dataset, name: str) -> Variable:
+    """A variable of the data, or `escs_quarter`, which depends on the weights."""
+    return QUARTER if name.strip().casefold() == QUARTER.name else data.variable(name.strip())
+
+
+def background(data: Dataset) -> Variable:
+    """The socio-economic index: ESCS in PISA, the home resources scale in TIMSS and PIRLS."""
+    if not data.layout.background:
+        usual = data.cycle.facts.get("columns", {}).get("background", "ESCS")
+        raise UnsupportedError(f"The data lack the socio-economic index {usual}.")
+    return data.variable(data.layout.background)
+
+
+def samples(
+    data: Dataset, variables: Iterable[Variable], *, split_ties: bool = False
+) -> dict[str, Callable[[], Sample]]:
+    """For each country, the function that builds its sample. The columns are read in one pass.
+
+    With `split_ties`, a student whose `escs_quarter` is tied, or changes with the replicate, has a
+    row in each such quarter, with that share of the weights. Without, each student has one row.
+    """
+    _check_design(data)
+    layout, names = data.layout, [variable.name for variable in variables]
+    index = background(data) if QUARTER.name in names else None
+    names = [index.name if index and name == QUARTER.name else name for name in names]
+    frame = data.read([*names, *design_columns(data)])
+    kept = data.read(names).columns
+
+    def build(country: str, start: int, length: int) -> Sample:
+        rows = frame.slice(start, length)
+        schools = None
+        if layout.school and not rows[SCHOOL].has_nulls():
+            schools = rows[SCHOOL].rle_id().to_numpy().astype(np.int64)
+        weights, design = _weights(data, country, rows, schools)
+        sample = Sample(country, rows[kept], weights, schools, design)
+        return _with_quarters(sample, index, split_ties) if index else sample
+
+    runs = (
+        frame[COUNTRY]
+        .rle()
+        .struct.unnest()
+        .with_columns(start=pl.col("len").cum_sum() - pl.col("len"))
+    )
+    return {code: partial(build, code, start, length) for length, code, start in runs.iter_rows()}
+
+
+def design_columns(data: Dataset) -> list[str]:
+    """The columns that replicate weights come from."""
+    zones = data.layout.jackknife
+    return [zones.zone, zones.half] if zones else [*data.layout.replicates]
+
+
+def _check_design(data: Dataset) -> None:
+    layout = data.layout
+    if not layout.weight and "weight" not in layout.waived:
+        raise InputError(
+            f"{data.students.name} has no student weight. Give the folder that holds the student "
+            "file, name the column with `weight`, or ask for no weights with `weight` set to none."
+        )
+    if not (layout.replicates or layout.jackknife or layout.school or "school" in layout.waived):
+        raise InputError(
+            f"{data.students.name} has neither replicate weights nor school IDs, so it gives no "
+            "honest standard error. Name them with `replicates` or `school`, or treat it as a "
+            "simple random sample with `school` set to none."
+        )
+
+
+def _weights(
+    data: Dataset, country: str, rows: pl.DataFrame, schools: NDArray[np.int64] | None
+) -> tuple[Floats, Design]:
+    layout, full = data.layout, rows[WEIGHT].fill_null(0).to_numpy()
+    flags = ("unweighted",) * (not layout.weight)
+    # Only a cycle's own replicates mean the same in every extract of it.
+    this_table = (data.cycle.key, country, len(full), float(full.sum()))
+    official = data.cycle.year and "replicates" not in data.options
+    design = Design(
+        (data.title, country) if official else this_table,
+        layout.factor,
+        layout.first_pv_only,
+        flags,
+    )
+    if layout.replicates:
+        weights = np.empty((1 + len(layout.replicates), len(full)))
+        for row, name in zip(weights, (WEIGHT, *layout.replicates), strict=True):
+            row[:] = rows.get_column(name).to_numpy()
+        return weights, design
+    if zones := layout.jackknife:
+        zone, half = rows[zones.zone], rows[zones.half]
+        if not (zone.is_between(1, zones.zones) & half.is_in([0.0, 1.0])).fill_null(False).all():
+            raise InputError(
+                f"In {country}, {zones.zone} must be 1 to {zones.zones} and {zones.half} 0 or 1."
+            )
+        factors = jackknife_factors(
+            zone.to_numpy(), half.to_numpy(), zones.zones, zones.both_halves
+        )
+        return np.vstack([full, factors * full]), design
+    if schools is None and layout.school:
+        raise InputError(f"In {country}, some students lack the school ID {layout.school}.")
+    units = np.arange(len(full)) if schools is None else schools
+    strata = rows[STRATUM].gather(np.flatnonzero(np.diff(units, prepend=-1)))
+    strata = strata.cast(pl.String).fill_null("").rank("dense")
+    built = "students as a simple random sample" if schools is None else "schools"
+    flag = f"replicates built from {built}{' within strata' * (strata.n_unique() > 1)}"
+    weights = np.vstack([full, school_factors(strata.to_numpy())[:, units] * full])
+    return weights, Design(this_table, FAY_FACTOR, flags=(*flags, flag))
+
+
+def _with_quarters(sample: Sample, index: Variable, split_ties: bool) -> Sample:
+    values = sample.values(index)[0]
+    weights = sample.weights if split_ties else sample.weights[:1]
+    # A fifth quarter keeps the students who have no index.
+    unknown = np.broadcast_to(np.isnan(values), (1, *weights.shape))
+    shares = np.concatenate([quarter_shares(quarters(values, weights), values), unknown])
+    if not split_ties:
+        quarter = pl.Series(QUARTER.name, shares[:, 0].argmax(axis=0) + 1.0).replace(5.0, None)
+        return replace(sample, frame=sample.frame.with_columns(quarter))
+    rows, numbers = np.nonzero(shares.any(axis=1).T)
+    split, own = sample.take(rows), shares[numbers, :, rows].T
+    quarter = pl.Series(QUARTER.name, numbers + 1.0).replace(5.0, None)
+    frame = split.frame.with_columns(quarter, pl.Series(_SHARE, own[0]))
+    return replace(split, frame=frame, weights=split.weights * own, parent=None)

@@ -1,0 +1,49 @@
+"""The percentage of students in each category of a variable."""
+
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from pisalens.data.codebook import Code, Variable
+from pisalens.data.dataset import Dataset
+from pisalens.data.loading import Data
+from pisalens.errors import InputError
+from pisalens.survey.moments import weighted_means
+from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.query import Options, Query, Terms
+from pisalens.survey.result import Result
+from pisalens.survey.sample import Sample, design_columns
+
+MOST_CATEGORIES = 500
+
+
+def shares(data: Data, variable: str, **options: Unpack[Options]) -> Result:
+    """Percentages of the students who have a value. A category that a country lacks is 0 there."""
+    query = Query.of(data, variable, options)
+    found = query.variable(variable)
+    labels = categories(query.data, found, query.selectors)
+
+    def kernel(cell: Sample) -> Terms:
+        views = cell.each_pv([found])
+        is_in = np.array([[(v.column(found) == code).to_numpy() for v in views] for code in labels])
+        percent = 100 * weighted_means(is_in.reshape(-1, len(cell)).astype(float), cell.weights)
+        return dict(zip(labels.values(), percent.reshape(len(labels), len(views), -1), strict=True))
+
+    return query.run(kernel, [found], "shares", f"{found.title}: percentage of students")
+
+
+def categories(data: Dataset, variable: Variable, others: list[Variable]) -> dict[Code, str]:
+    """The codes that occur in any country, with their labels. `others` are read in the same pass."""
+    if variable is QUARTER:
+        return dict(QUARTER.value_labels)
+    frame = data.read(
+        [variable.name, *(v.name for v in others if v is not QUARTER), *design_columns(data)]
+    )
+    codes = pl.concat([frame[column] for column in variable.columns]).drop_nulls().unique().sort()
+    if len(codes) > MOST_CATEGORIES:
+        raise InputError(
+            f"{variable.name} has {len(codes):,} values, past the limit of {MOST_CATEGORIES} "
+            "categories. For a score or an index, use `levels` or `percentiles`."
+        )
+    return dict(zip(codes, variable.labels_of(codes.to_list()), strict=True))
