@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import polars as pl
-
 Code = float | str
 Ranges = tuple[tuple[float, float], ...]
 
@@ -58,12 +56,3 @@ class Variable:
 
 def code_text(code: Code) -> str:
     return code if isinstance(code, str) else f"{code:.12g}"
-
-
-def without_codes(values: pl.Series, missing: Ranges) -> pl.Series:
-    """Null in place of each value within the ranges."""
-    numbers = values.cast(pl.Float64, strict=False)
-    for low, high in missing:
-        if (coded := numbers.is_between(low, high)).any():
-            values = values.set(coded.fill_null(False), None)
-    return values

@@ -36,6 +36,11 @@ def iso_code(code: str) -> str:
     return str(_facts()["codes"].get(code, {}).get("iso", code))
 
 
+def pisa_code(code: str) -> str:
+    """PISA's code for a country that ISO lists under another."""
+    return str(_facts()["pisa_codes"].get(code, code))
+
+
 def iso_number(code: str) -> str | None:
     country = _iso_countries().get(iso_code(code))
     return country.numeric if country else None
@@ -59,6 +64,11 @@ def without_overlaps(codes: Sequence[str], own_regions: Mapping[str, str]) -> tu
     )
 
 
+def known_codes() -> list[str]:
+    """Every country and region, under PISA's code."""
+    return sorted({pisa_code(code) for code in (*_iso_countries(), *_facts()["codes"])})
+
+
 def find_country(text: str) -> str | None:
     """The code for a country's name or code, in any usual spelling."""
     return _spellings().get(_folded(text))
@@ -78,7 +88,8 @@ def select_countries(
 ) -> tuple[str, ...]:
     """The codes, among those of `names`, that some codes, names and groups ask for."""
     groups = {_folded(name): codes for name, codes in {**_facts()["groups"], "oecd": oecd}.items()}
-    known = {_folded(text): code for code, name in names.items() for text in (name, code)}
+    known = {_folded(name): code for code, name in sorted(names.items(), key=_is_own_code)}
+    known |= {_folded(code): code for code in names}
     known = {_folded(iso_code(code)): code for code in names if not is_region(code)} | known
     chosen: set[str] = set()
     whole = [given] if isinstance(given, str) else list(given)
@@ -95,6 +106,11 @@ def select_countries(
             choices = [*sorted(names), *sorted(set(names.values()) - names.keys())]
             raise InputError(f"The data hold no country {name!r}. {nearest(name, choices)}")
     return tuple(sorted(chosen))
+
+
+def _is_own_code(entry: tuple[str, str]) -> bool:
+    """Sorts ROU after ROM, so that a name means the current code."""
+    return iso_code(entry[0]) == entry[0]
 
 
 @cache

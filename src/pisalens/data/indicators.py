@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from pisalens.data.countries import find_country
+from pisalens.data.countries import find_country, pisa_code
 from pisalens.data.discovery import find_files
 from pisalens.data.downloads import fetched_folder
 from pisalens.data.readers.numbers import require_numbers
@@ -23,21 +23,26 @@ _Column = tuple[str, str]
 """An indicator's name, and the column that holds it."""
 
 
-def read_indicators(tables: Any, year: int) -> pl.DataFrame:
-    """A long table of `country`, `indicator` and `value`, for the year where a file has several."""
-    parts = [
-        part
-        for source in _sources(tables)
-        if not source.name.startswith("Metadata_")
-        for part in _values(source, year)
-    ]
-    if not parts:
-        raise InputError("The indicator files hold no column of numbers.")
-    values = pl.concat(parts).drop_nulls().unique(maintain_order=True)
+def read_indicators(tables: Any, year: int | None = None) -> tuple[pl.DataFrame, int | None]:
+    """A long table of `country`, `indicator` and `value`, and its year.
+
+    Where files hold several years, the default is the latest that they all cover.
+    """
+    sources = [source for source in _sources(tables) if not source.name.startswith("Metadata_")]
+    covered = [set(years) for source in sources for years in _yearly_columns(source).values()]
+    covered += [years for source in sources if len(years := _listed_years(source)) > 1]
+    if year is None and covered:
+        year = max(set.intersection(*covered) or covered[0])
+    parts = [part for source in sources for part in _values(source, year)]
+    if (
+        not parts
+        or (values := pl.concat(parts).drop_nulls().unique(maintain_order=True)).is_empty()
+    ):
+        raise InputError(f"The indicator files hold no numbers{f' for {year}' if year else ''}.")
     if not (twice := values.filter(pl.struct("country", "indicator").is_duplicated())).is_empty():
         country, indicator, _ = twice.row(0)
         raise InputError(f"The files give {country} two values for {indicator}. Keep one.")
-    return values
+    return values, year if covered else None
 
 
 def _sources(tables: Any) -> Iterator[Source]:
@@ -50,7 +55,7 @@ def _sources(tables: Any) -> Iterator[Source]:
             yield open_table(file, COUNTRY_COLUMNS)
 
 
-def _values(source: Source, year: int) -> Iterator[pl.DataFrame]:
+def _values(source: Source, year: int | None) -> Iterator[pl.DataFrame]:
     country = find_column(source, COUNTRY_COLUMNS)
     if not country:
         raise InputError(
@@ -65,7 +70,9 @@ def _values(source: Source, year: int) -> Iterator[pl.DataFrame]:
     if "YEAR" in extra and frame["YEAR"].n_unique() > 1:
         frame = frame.filter(require_numbers(frame["YEAR"], f"Year in {source.name}") == year)
     names = frame[country].cast(pl.String).str.strip_chars()
-    codes = pl.Series([name and (find_country(name) or name) for name in names], dtype=pl.String)
+    # A publisher's rows that name no country are aggregates; a user's may be countries of their own.
+    found = [name and (find_country(name) or (None if published else name)) for name in names]
+    codes = pl.Series([code and pisa_code(code) for code in found], dtype=pl.String)
     for name, column in columns:
         values = frame[column]
         is_text = values.dtype == pl.String
@@ -83,21 +90,33 @@ def _values(source: Source, year: int) -> Iterator[pl.DataFrame]:
         )
 
 
-def _published_columns(source: Source, year: int) -> list[_Column]:
-    """The year's columns if the layout is a publisher's; an empty name stands for the row's own."""
-    layouts = {
-        r"(\d{4})( \[YR\d{4}\])?": "" if "INDICATOR NAME" in source.variables else None,
-        r"(\d{4}) SCORE": "Economic freedom",
-        **{rf"{prefix}_(\d{{4}})": name for prefix, name in UNDP.items()},
+def _listed_years(source: Source) -> set[int]:
+    if "YEAR" not in source.variables:
+        return set()
+    years = require_numbers(source.read(["YEAR"])["YEAR"], f"Year in {source.name}")
+    return set(years.drop_nulls().cast(pl.Int64))
+
+
+def _yearly_columns(source: Source) -> dict[str, dict[int, str]]:
+    """A publisher's indicators with each year's column; an empty name stands for the row's own."""
+    layouts = {name: rf"{prefix}_(\d{{4}})" for prefix, name in UNDP.items()}
+    layouts["Economic freedom"] = r"(\d{4}) SCORE"
+    if "INDICATOR NAME" in source.variables:
+        layouts[""] = r"(\d{4})(\.0)?"
+    found = {
+        name: {int(match[1]): c for c in source.variables if (match := re.fullmatch(pattern, c))}
+        for name, pattern in layouts.items()
     }
+    return {name: years for name, years in found.items() if years}
+
+
+def _published_columns(source: Source, year: int | None) -> list[_Column]:
     found = []
-    for pattern, name in layouts.items():
-        years = {int(m[1]): c for c in source.variables if (m := re.fullmatch(pattern, c))}
-        if years and name is not None:
-            if year not in years:
-                span = "-".join(dict.fromkeys(map(str, (min(years), max(years)))))
-                raise InputError(f"{source.name} covers {span}, not {year}. Choose with `year`.")
-            found.append((name, years[year]))
+    for name, years in _yearly_columns(source).items():
+        if year is None or year not in years:
+            span = "-".join(dict.fromkeys(map(str, (min(years), max(years)))))
+            raise InputError(f"{source.name} covers {span}, not {year}. Choose with `year`.")
+        found.append((name, years[year]))
     if not found and (overall := find_column(source, ["overall score"])):
         found.append(("Economic freedom", overall))
     return found

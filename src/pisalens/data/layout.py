@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pisalens.data.cycles import Cycle
+from pisalens.data.replicates import fay_factor
 from pisalens.errors import InputError, UnsupportedError, listing, nearest, split_names
 
 ROLES = ("country", "school", "student", "stratum", "weight", "background")
@@ -45,7 +46,9 @@ class Layout:
 def find_layout(cycle: Cycle, columns: Collection[str], options: Mapping[str, Any]) -> Layout:
     """The cycle's own layout as far as the columns hold it, with the user's options over it."""
     usual = {"background": "ESCS", **cycle.facts.get("columns", {})}
-    waived = {role for role in (*ROLES, "replicates") if str(options.get(role, "")).lower() == "none"}
+    waived = {
+        role for role in (*ROLES, "replicates") if str(options.get(role, "")).lower() == "none"
+    }
     roles = {role: usual[role] if usual.get(role) in columns else None for role in ROLES}
     roles |= dict.fromkeys(waived & roles.keys())
     for role in roles.keys() - waived:
@@ -67,7 +70,7 @@ def _cycle_replicates(cycle: Cycle, columns: Collection[str]) -> dict[str, Any]:
     if "replicates" in design:
         expected = [design["replicates"].format(n + 1) for n in range(design["count"])]
         replicates = _whole_set(expected, columns, "replicate weights", "replicates")
-        return {"replicates": replicates, "factor": _fay_factor(design["count"], design["fay"])}
+        return {"replicates": replicates, "factor": fay_factor(design["count"], design["fay"])}
     if design.get("zone") not in columns or design["half"] not in columns:
         return {}
     if "both_halves" not in design:
@@ -89,17 +92,13 @@ def _own_replicates(
     if fay is None and factor is None:
         fay = cycle.facts.get("design", {}).get("fay")
     if factor is None and fay is not None and 0 <= fay < 1:
-        factor = _fay_factor(len(replicates), fay)
+        factor = fay_factor(len(replicates), fay)
     if factor is None or factor <= 0 or len(replicates) < 2:
         raise InputError(
             "`replicates` needs at least two columns and the way they were made: `fay` from 0 up to "
             "1 (PISA's is 0.5), or for a jackknife a positive `factor` for the summed squares."
         )
     return {"replicates": replicates, "factor": factor}
-
-
-def _fay_factor(count: int, fay: float) -> float:
-    return 1 / (count * (1 - fay) ** 2)
 
 
 def _cycle_pvs(cycle: Cycle, columns: Collection[str]) -> dict[str, tuple[str, ...]]:

@@ -5,22 +5,28 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-REPLICATES = 80
+BUILT_REPLICATES = 252
+"""More than most countries have schools. One less is a prime that Paley's construction takes."""
 FAY = 0.5
-FAY_FACTOR = 1 / (REPLICATES * (1 - FAY) ** 2)
 
 
-def school_factors(strata: NDArray[np.integer]) -> NDArray[np.float64]:
+def fay_factor(replicates: int, fay: float = FAY) -> float:
+    return 1 / (replicates * (1 - fay) ** 2)
+
+
+def school_factors(
+    strata: NDArray[np.integer], replicates: int = BUILT_REPLICATES
+) -> NDArray[np.float64]:
     """Fay factors, replicates by schools, for schools drawn within the given strata.
 
-    Each school moves by a Hadamard column, centred within its stratum. Up to 79 schools, that
-    gives the textbook variance of a stratified cluster sample exactly; beyond, columns are reused
-    with fixed random signs, which keeps the variance unbiased.
+    Each school moves by a Hadamard column, centred within its stratum. With fewer schools than
+    replicates, that gives the textbook variance of a stratified cluster sample exactly; with more,
+    columns are reused with fixed random signs, which keeps the variance unbiased.
     """
     strata = _merge_lone_schools(strata)
     position = np.argsort(np.argsort(strata, kind="stable"))
     signs = np.random.default_rng(0).choice([-1.0, 1.0], len(strata))
-    moves = _hadamard_columns()[:, position % (REPLICATES - 1)] * signs
+    moves = _hadamard_columns(replicates - 1)[:, position % (replicates - 1)] * signs
     for stratum in np.unique(strata):
         block = moves[:, strata == stratum]
         count = block.shape[1]
@@ -52,9 +58,8 @@ def _merge_lone_schools(strata: NDArray[np.integer]) -> NDArray[np.integer]:
 
 
 @cache
-def _hadamard_columns() -> NDArray[np.float64]:
-    """The 79 balanced columns of Paley's Hadamard matrix of order 80."""
-    prime = REPLICATES - 1
+def _hadamard_columns(prime: int) -> NDArray[np.float64]:
+    """The balanced columns of Paley's Hadamard matrix of order `prime + 1`."""
     character = -np.ones(prime)
     character[np.arange(1, prime) ** 2 % prime] = 1
     offsets = np.subtract.outer(np.arange(prime), np.arange(prime)) % prime

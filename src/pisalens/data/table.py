@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from pisalens.data.codebook import Variable, code_text, without_codes
+from pisalens.data.codebook import Ranges, Variable, code_text
 from pisalens.data.countries import country_codes
 from pisalens.data.cycles import Cycle
 from pisalens.data.missing import NO_ANSWER, apparent_codes, complete
@@ -48,7 +48,7 @@ class Table:
             values = values.set(values.str.contains(NO_ANSWER).fill_null(False), None)
             numbers = values.cast(pl.Float64, strict=False)
             if variable.value_labels or numbers.null_count() > values.null_count():
-                return without_codes(values, variable.missing)
+                return _without_codes(values, variable.missing)
             values = numbers
         missing = variable.missing
         if not missing and not file_declares and (missing := apparent_codes(values, variable)):
@@ -56,7 +56,16 @@ class Table:
                 f"{self.name} declares no missing codes, so in {variable.name} the values "
                 f"{'-'.join(map(code_text, missing[0]))}, which stand apart, count as missing."
             )
-        return without_codes(values, missing)
+        return _without_codes(values, missing)
+
+
+def _without_codes(values: pl.Series, missing: Ranges) -> pl.Series:
+    """Null in place of each value within the ranges."""
+    numbers = values.cast(pl.Float64, strict=False)
+    for low, high in missing:
+        if (coded := numbers.is_between(low, high)).any():
+            values = values.set(coded.fill_null(False), None)
+    return values
 
 
 def _plain(values: pl.Series) -> pl.Series:

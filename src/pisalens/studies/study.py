@@ -1,16 +1,19 @@
-"""What the results of all studies have in common."""
+"""What the results and settings of all studies have in common."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import polars as pl
 
+from pisalens.data.codebook import Variable
 from pisalens.data.dataset import Dataset
+from pisalens.data.loading import DataOptions
 from pisalens.display import Displayable
-from pisalens.errors import InputError, choose, nearest
+from pisalens.errors import InputError, UnsupportedError, choose, listing, nearest
+from pisalens.survey.pooling import Design
 
-Protocol = TypeVar("Protocol", bound=Any)
+Settings = TypeVar("Settings", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Run:
 
     command: str
     settings: Mapping[str, Any]
-    """Keyword arguments, as JSON values, with which the function repeats the run."""
+    """The keyword arguments with which the function repeats the run."""
     source: str = ""
     """The data's title, which also says when they are simulated."""
     inputs: tuple[Mapping[str, Any], ...] = ()
@@ -27,8 +30,8 @@ class Run:
 
     @classmethod
     def of(cls, command: str, data: Dataset, settings: Mapping[str, Any]) -> "Run":
-        names = {code: data.country_name(code) for code in data.countries}
-        return cls(command, {**data.options, **settings}, data.title, tuple(data.inputs), names)
+        settings = {**data.options, **settings}
+        return cls(command, settings, data.title, tuple(data.inputs), data.country_names)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -46,11 +49,45 @@ class Study(Displayable):
 
 
 def configure(
-    presets: Mapping[str, Protocol], protocol: str, changes: Mapping[str, Any]
-) -> Protocol:
-    """A protocol's frozen settings, with the user's changes; None leaves a setting as it is."""
+    presets: Mapping[str, Settings], protocol: str, given: Mapping[str, Any]
+) -> tuple[Settings, dict[str, Any]]:
+    """A protocol's settings with the user's changes, and the options that belong to `load`."""
     preset = presets[choose("protocol", protocol, presets)]
-    known = [entry.name for entry in fields(preset)]
-    for name in changes.keys() - known:
-        raise InputError(f"There is no setting {name!r}. {nearest(name, known)}")
-    return replace(preset, **{name: value for name, value in changes.items() if value is not None})
+    types = {entry.name: entry.type for entry in fields(preset)}
+    for name in given.keys() - types.keys() - DataOptions.__annotations__.keys():
+        choices = [*types, *DataOptions.__annotations__]
+        raise InputError(f"There is no setting {name!r}. {nearest(name, choices)}")
+    changes = {name: value for name, value in given.items() if name in types and value is not None}
+    for name, value in changes.items():
+        if get_origin(types[name]) is Literal:
+            changes[name] = choose(name, value, get_args(types[name]))
+    return replace(preset, **changes), {k: v for k, v in given.items() if k not in types}
+
+
+def main_score(data: Dataset, name: str | None) -> Variable:
+    """The named score; by default mathematics, or else the first domain that the data hold."""
+    if name and "," in name:
+        raise InputError(f"A study takes one domain, not {name}. `report` takes several.")
+    if not (name or data.domains):
+        raise UnsupportedError(f"{data.students.name} holds no plausible values.")
+    return data.variable(name or data.domains[0])
+
+
+def design_notes(designs: Mapping[str, Design]) -> list[str]:
+    """A sentence for each way in which some countries' design falls short of the full one."""
+    flagged: dict[str, list[str]] = {}
+    for country, design in designs.items():
+        for flag in design.flags:
+            flagged.setdefault(flag, []).append(country)
+    return [
+        f"{flag.capitalize()}: {'all countries' if len(codes) == len(designs) > 1 else listing(codes)}."
+        for flag, codes in flagged.items()
+    ]
+
+
+def table(rows: list[dict[str, Any]], **constants: str) -> pl.DataFrame:
+    """Rows as a frame, with NaN as null and some constant columns in front."""
+    frame = pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
+    if frame.is_empty():
+        return frame
+    return frame.select(*(pl.lit(value).alias(name) for name, value in constants.items()), pl.all())

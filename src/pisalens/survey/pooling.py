@@ -68,3 +68,14 @@ class Estimate:
 def average(estimates: Sequence[Estimate]) -> Estimate:
     """The unweighted mean."""
     return sum(estimates[1:], estimates[0]) * (1 / len(estimates))
+
+
+def t_interval(values: Floats) -> tuple[Floats, Floats]:
+    """The papers' own way: the standard error of a mean of runs, and its 95% interval's half-width."""
+    from scipy.special import stdtrit
+
+    count = values.shape[-1]
+    if count < 2:
+        return (np.full(values.shape[:-1], np.nan),) * 2
+    se = values.std(axis=-1, ddof=1) / np.sqrt(count)
+    return se, se * stdtrit(count - 1, 0.975)

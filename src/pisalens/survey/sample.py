@@ -12,7 +12,7 @@ from pisalens.data.codebook import Variable
 from pisalens.data.dataset import Dataset
 from pisalens.data.keys import COUNTRY, SCHOOL, STRATUM, WEIGHT
 from pisalens.data.readers.numbers import require_numbers
-from pisalens.data.replicates import FAY_FACTOR, jackknife_factors, school_factors
+from pisalens.data.replicates import BUILT_REPLICATES, fay_factor, jackknife_factors, school_factors
 from pisalens.errors import InputError, UnsupportedError
 from pisalens.survey.pooling import Design, Floats
 from pisalens.survey.quantiles import QUARTER, quarter_shares, quarters
@@ -206,7 +206,7 @@ def _weights(
     built = "students as a simple random sample" if schools is None else "schools"
     flag = f"replicates built from {built}{' within strata' * (strata.n_unique() > 1)}"
     weights = np.vstack([full, school_factors(strata.to_numpy())[:, units] * full])
-    return weights, Design(this_table, FAY_FACTOR, flags=(*flags, flag))
+    return weights, Design(this_table, fay_factor(BUILT_REPLICATES), flags=(*flags, flag))
 
 
 def _with_quarters(sample: Sample, index: Variable, split_ties: bool) -> Sample:

@@ -108,6 +108,12 @@ def cycles() -> dict[str, Cycle]:
     return {key: Cycle(key, _facts(key)) for key in keys}
 
 
+def oecd_members(year: int | None) -> list[str]:
+    """As in the PISA cycle nearest to a year, by default the latest."""
+    listed = [cycle for cycle in cycles().values() if "oecd" in cycle.facts]
+    return str(min(listed, key=lambda c: abs((c.year or 0) - (year or 9999))).facts["oecd"]).split()
+
+
 def common_cycle(possible: Sequence[Cycle]) -> Cycle:
     """For an extract that does not show its year: only the facts on which the cycles agree."""
     facts = reduce(_shared, (cycle.facts for cycle in possible))

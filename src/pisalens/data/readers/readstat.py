@@ -52,11 +52,15 @@ class ReadstatSource(Source):
     def _scan(self, columns: Sequence[str], keep_codes: bool, **options: Any) -> pl.LazyFrame:
         variables = [self.variables[column] for column in columns]
         coded = [variable.name for variable in variables if keep_codes and variable.missing]
-        nulls = {"columns": coded, "use_value_labels": False, "suffix": " code"} if coded else None
+        nulls = {"columns": coded, "use_value_labels": False, "mode": "struct"} if coded else None
         scan = scan_readstat(
             self._file.path(), preserve_order=True, informative_nulls=nulls, **options
         )
-        restored = (pl.coalesce(name, pl.col(f"{name} code").cast(pl.Float64)) for name in coded)
+        pairs = [name for name, dtype in scan.collect_schema().items() if dtype == pl.Struct]
+        restored = (
+            pl.coalesce(pl.col(name).struct[0], pl.col(name).struct[1].cast(pl.Float64)).alias(name)
+            for name in pairs
+        )
         return scan.with_columns(restored).select(self._select(columns))
 
     def _check_rows(self, rows: int) -> None:

@@ -54,7 +54,7 @@ def draw_sample(
 
     school_weight = (STRATUM_SHARES / np.bincount(stratum))[stratum] * rng.lognormal(0, 0.2, count)
     weight = 4000 * school_weight[school] * rng.lognormal(0, 0.05, size)
-    replicates = school_factors(stratum)[:, school] * weight
+    replicates = school_factors(stratum, 80)[:, school] * weight
     schools = pl.DataFrame(
         {
             "CNT": [country.code] * count,

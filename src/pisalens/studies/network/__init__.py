@@ -1,0 +1,1 @@
+"""Study 2: which countries share a pattern of background and performance."""

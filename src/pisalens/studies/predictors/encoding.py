@@ -1,0 +1,111 @@
+"""Students as level codes, and the numbers that the models see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+MOST_LEVELS = 64
+"""A forest holds a set of levels in one machine word."""
+MISSING = 255
+Singles = NDArray[np.float32]
+Codes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Blocks of columns that change together, each through a short list of levels.
+
+    A category's block is its one-hot columns. A number's block is one column, scaled to 0..1.
+    """
+
+    blocks: tuple[Singles, ...]
+    """For each block, its columns' values at each level."""
+
+    @cached_property
+    def level_starts(self) -> NDArray[np.int64]:
+        return np.cumsum([0, *(block.shape[0] for block in self.blocks)])
+
+    @cached_property
+    def column_starts(self) -> NDArray[np.int64]:
+        return np.cumsum([0, *(block.shape[1] for block in self.blocks)])
+
+    @cached_property
+    def block_of_level(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.blocks)), np.diff(self.level_starts))
+
+    @cached_property
+    def block_of_column(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.blocks)), np.diff(self.column_starts))
+
+    @cached_property
+    def levels(self) -> Singles:
+        """Shaped (levels, columns): each level's values, and zero outside its block."""
+        levels = np.zeros((self.level_starts[-1], self.column_starts[-1]), np.float32)
+        for block, row, column in zip(
+            self.blocks, self.level_starts, self.column_starts, strict=False
+        ):
+            levels[row : row + block.shape[0], column : column + block.shape[1]] = block
+        return levels
+
+
+@dataclass(frozen=True)
+class Students:
+    codes: Codes
+    """Shaped (students, blocks): the level within each block."""
+    encoding: Encoding
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def own_levels(self) -> NDArray[np.int64]:
+        return self.codes + self.encoding.level_starts[:-1]
+
+    @cached_property
+    def one_hot(self) -> Singles:
+        """Shaped (students, levels)."""
+        one_hot = np.zeros((len(self), self.encoding.level_starts[-1]), np.float32)
+        np.put_along_axis(one_hot, self.own_levels, 1, axis=1)
+        return one_hot
+
+    @cached_property
+    def x(self) -> Singles:
+        """The model's input, shaped (students, columns)."""
+        return self.one_hot @ self.encoding.levels
+
+    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Students":
+        return Students(self.codes[rows], self.encoding)
+
+    def only(self, blocks: Sequence[int]) -> "Students":
+        kept = Encoding(tuple(self.encoding.blocks[block] for block in blocks))
+        return Students(np.ascontiguousarray(self.codes[:, blocks]), kept)
+
+    def by_column(self) -> "Students":
+        """The same input, with each one-hot column as a block of its own."""
+        blocks: list[Singles] = []
+        codes: list[NDArray[np.generic]] = []
+        for block, levels in zip(self.encoding.blocks, self.codes.T, strict=True):
+            if block.shape[1] == 1:
+                blocks, codes = [*blocks, block], [*codes, levels]
+            else:
+                blocks += [np.array([[0], [1]], np.float32)] * len(block)
+                codes += [levels == level for level in range(len(block))]
+        return Students(np.column_stack(codes).astype(np.uint8), Encoding(tuple(blocks)))
+
+
+def fill_gaps(
+    codes: Codes, encoding: Encoding, source: NDArray[np.integer] | slice, median: bool
+) -> Codes:
+    """Missing values replaced by the mode of the `source` rows, or for a number by its median."""
+    filled = codes.copy()
+    for column, block in zip(filled.T, encoding.blocks, strict=True):
+        counts = np.bincount(column[source], minlength=len(block))[: len(block)]
+        is_number = median and block.shape[1] == 1
+        typical = (
+            np.searchsorted(counts.cumsum(), counts.sum() / 2) if is_number else counts.argmax()
+        )
+        column[column == MISSING] = typical
+    return filled

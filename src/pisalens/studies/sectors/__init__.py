@@ -1,0 +1,1 @@
+"""Public against private schools."""

@@ -1,0 +1,1 @@
+"""Ward trees of countries: building, cutting and comparing them."""
