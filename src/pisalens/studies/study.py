@@ -88,6 +88,7 @@ def design_notes(designs: Mapping[str, Design]) -> list[str]:
 def table(rows: list[dict[str, Any]], **constants: str) -> pl.DataFrame:
     """Rows as a frame, with NaN as null and some constant columns in front."""
     frame = pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
+    frame = frame.with_columns(pl.col(pl.Null).cast(pl.String))
     if frame.is_empty():
         return frame
     return frame.select(*(pl.lit(value).alias(name) for name, value in constants.items()), pl.all())

@@ -64,7 +64,9 @@ def parse(data: Dataset, given: Where) -> Expression:
     return Expression(str(given), expression, names)
 
 
-def samples_where(data: Dataset, variables: Iterable[Variable], where: Where) -> Iterator[Sample]:
+def samples_where(
+    data: Dataset, variables: Iterable[Variable], where: Where, *, replicates: bool = True
+) -> Iterator[Sample]:
     """Each country's students who meet a condition, one row each, as the studies need them."""
     condition = parse(data, where)
     for variable in condition.variables:
@@ -73,7 +75,7 @@ def samples_where(data: Dataset, variables: Iterable[Variable], where: Where) ->
                 f"A study cannot select students on {variable.name}, because its plausible values "
                 "would each select others. Use background variables in `where`."
             )
-    for build in samples(data, [*variables, *condition.variables]).values():
+    for build in samples(data, [*variables, *condition.variables], replicates=replicates).values():
         sample = build()
         yield sample.take(condition.holds(sample) & (sample.weights[0] > 0))
 

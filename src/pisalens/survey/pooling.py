@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,13 +32,14 @@ def pool(draws: Floats, design: Design) -> tuple[Floats, Floats]:
     return full.mean(axis=-1), variance
 
 
-def resample(draws: Floats, design: Design, replicate: int, sign: float) -> Floats:
-    """What another sample might have given, from one replicate of draws shaped (..., 1 + R).
+def resample(
+    full: Floats, replicate: Floats, design: Design, replicates: int, sign: Any = 1
+) -> Floats:
+    """What another sample might have given, from the estimate under one of the `replicates`.
 
     A replicate moves less than sampling does, by half under Fay's method, so it is stretched.
     """
-    stretch = np.sqrt(design.factor * (draws.shape[-1] - 1))
-    return draws[..., 0] + sign * stretch * (draws[..., 1 + replicate] - draws[..., 0])
+    return np.asarray(full + sign * np.sqrt(design.factor * replicates) * (replicate - full))
 
 
 @dataclass(frozen=True)

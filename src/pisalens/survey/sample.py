@@ -116,18 +116,23 @@ def background(data: Dataset) -> Variable:
 
 
 def samples(
-    data: Dataset, variables: Iterable[Variable], *, split_ties: bool = False
+    data: Dataset,
+    variables: Iterable[Variable],
+    *,
+    split_ties: bool = False,
+    replicates: bool = True,
 ) -> dict[str, Callable[[], Sample]]:
     """For each country, the function that builds its sample. The columns are read in one pass.
 
     With `split_ties`, a student whose `escs_quarter` is tied, or changes with the replicate, has a
     row in each such quarter, with that share of the weights. Without, each student has one row.
+    Without `replicates`, there is the full weight alone.
     """
     _check_design(data)
     layout, names = data.layout, [variable.name for variable in variables]
     index = background(data) if QUARTER.name in names else None
     names = [index.name if index and name == QUARTER.name else name for name in names]
-    frame = data.read([*names, *design_columns(data)])
+    frame = data.read([*names, *design_columns(data) * replicates])
     kept = data.read(names).columns
 
     def build(country: str, start: int, length: int) -> Sample:
@@ -135,7 +140,9 @@ def samples(
         schools = None
         if layout.school and not rows[SCHOOL].has_nulls():
             schools = rows[SCHOOL].rle_id().to_numpy().astype(np.int64)
-        weights, design = _weights(data, country, rows, schools)
+        weights, design = rows[WEIGHT].to_numpy()[None], Design(country, 0)
+        if replicates:
+            weights, design = _weights(data, country, rows, schools)
         sample = Sample(country, rows[kept], weights, schools, design)
         return _with_quarters(sample, index, split_ties) if index else sample
 

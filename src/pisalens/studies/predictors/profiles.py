@@ -84,15 +84,7 @@ def build_profiles(
     for _ in range(PAIRS):
         # A Fay replicate at full stretch is half of the schools, and its mirror image the other half.
         moved = np.array(
-            [
-                resample(
-                    own[:, :, rng.integers(own.shape[2])],
-                    country.design,
-                    int(rng.integers(own.shape[3] - 1)),
-                    1,
-                )
-                for own, country in zip(draws, countries, strict=True)
-            ]
+            [_half_sample(own, c, rng) for own, c in zip(draws, countries, strict=True)]
         )
         signs = rng.choice([-1, 1], (len(countries), 1, 1))
         resampled.append(
@@ -123,6 +115,14 @@ def _draws(country: Country, variables: list[str], models: list[str]) -> Floats:
     rows = [country.names.index(name) for name in variables]
     return np.array(
         [(country.importance(model) / sharing[:, None, None])[rows] for model in models]
+    )
+
+
+def _half_sample(draws: Floats, country: Country, rng: np.random.Generator) -> Floats:
+    *_, pvs, weights = draws.shape
+    drawn = draws[..., rng.integers(pvs), :]
+    return resample(
+        drawn[..., 0], drawn[..., rng.integers(1, weights)], country.design, weights - 1
     )
 
 

@@ -1,0 +1,33 @@
+"""One task: Infomap's modules for some networks of countries and cells."""
+
+import infomap
+import numpy as np
+from numpy.typing import NDArray
+
+UNLINKED = -1
+
+
+def find_modules(
+    networks: NDArray[np.float64], trials: int, seed: int
+) -> tuple[NDArray[np.int64], list[float]]:
+    """For link weights shaped (networks, countries, cells): each node's module, and the code lengths.
+
+    Countries are numbered before cells. The network is not declared bipartite: that would double
+    the Markov time, and leave only a rich and a poor module.
+    """
+    count, countries, cells = networks.shape
+    modules, lengths = np.full((count, countries + cells), UNLINKED), []
+    for number, weights in enumerate(networks):
+        rows, columns = np.nonzero(weights)
+        if not len(rows):
+            lengths.append(0.0)
+            continue
+        network = infomap.Infomap(
+            two_level=True, num_trials=trials, seed=1 + (seed + number) % 2**30
+        )
+        network.add_links(np.column_stack([rows, columns + countries, weights[rows, columns]]))
+        result = network.run()
+        found = result.modules()
+        modules[number, list(found)] = list(found.values())
+        lengths.append(result.codelength)
+    return modules, lengths

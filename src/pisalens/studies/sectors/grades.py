@@ -1,0 +1,81 @@
+"""Whether private schools' lead in grades is larger than their lead in PISA."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from pisalens.data.countries import select_countries
+from pisalens.data.small_tables import read_table
+from pisalens.errors import InputError
+from pisalens.studies.sectors.measures import percent_difference
+
+SUBJECTS = {
+    "math": r"math",
+    "scie": r"scien|physi|chemi|biolog",
+    "read": r"read|language|literat",
+}
+
+
+def read_grades(given: Any, names: Mapping[str, str]) -> pl.DataFrame:
+    text = {"country": ["country", "cnt", "country code"], "subject": ["subject"]}
+    grades = read_table(given, "grades", text, ["public", "private"], ["sd"])
+    grades = grades.with_columns(
+        pl.Series("country", [select_countries([name], names)[0] for name in grades["country"]])
+    )
+    if (grades["public"] <= 0).any() or (grades["sd"] <= 0).any():
+        raise InputError("Mean grades and their sd must be above zero, with higher grades better.")
+    if grades.select("country", "subject").is_duplicated().any():
+        raise InputError("The grades list a country's subject twice. Keep one row for each.")
+    return grades
+
+
+def subject_domain(subject: str) -> str | None:
+    return next(
+        (name for name, words in SUBJECTS.items() if re.search(words, subject, re.IGNORECASE)), None
+    )
+
+
+def compare_grades(
+    grades: pl.DataFrame, gaps: list[dict[str, Any]], main: str
+) -> Iterator[dict[str, Any]]:
+    """Each subject's gap in grades beside the gap in PISA, in percent for points and else in SDs."""
+    is_points = main.startswith("points")
+    for country, subject, public, private, sd in grades.select(
+        "country", "subject", "public", "private", "sd"
+    ).iter_rows():
+        wanted = (country, "in percent" if is_points else "in SD units", None)
+        own = {
+            row["variable"]: row
+            for row in gaps
+            if (row["country"], row["gap"], row["flag"]) == wanted
+        }
+        matching = f"points_{subject_domain(subject)}" if is_points else subject_domain(subject)
+        variable = matching if matching in own else main
+        pisa = own.get(variable, {})
+        gap = percent_difference(public, private) if is_points else sd and (private - public) / sd
+        if not pisa:
+            verdict = "too few public or private schools in the data"
+        elif gap is None:
+            verdict = "needs the grades' sd, as a percentage means nothing on PISA's scale"
+        elif gap > pisa["ci_high"]:
+            verdict = "private schools lead more in grades than in PISA"
+        elif gap < pisa["ci_low"]:
+            verdict = "private schools lead less in grades than in PISA"
+        else:
+            verdict = "in line with PISA"
+        yield {
+            "country": country,
+            "subject": subject,
+            "public": public,
+            "private": private,
+            "grade_percent": percent_difference(public, private),
+            "unit": "percent" if is_points else "SD",
+            "grade_gap": gap,
+            "variable": variable,
+            "pisa_gap": pisa.get("estimate"),
+            "ci_low": pisa.get("ci_low"),
+            "ci_high": pisa.get("ci_high"),
+            "verdict": verdict,
+        }
