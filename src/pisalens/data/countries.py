@@ -31,6 +31,15 @@ def country_name(code: str) -> str:
     return str(getattr(country, "common_name", country.name)) if country else code
 
 
+def invented_names() -> dict[str, str]:
+    """The simulator's countries, under codes that ISO 3166 leaves to users."""
+    starts, ends = (_facts()["invented"][part].split() for part in ("starts", "ends"))
+    names = (
+        s + ends[(n + turn) % len(ends)] for turn in range(len(ends)) for n, s in enumerate(starts)
+    )
+    return {f"X{chr(65 + n // 26)}{chr(65 + n % 26)}": name for n, name in enumerate(names)}
+
+
 def iso_code(code: str) -> str:
     """The code under which other publishers list a country, or the country that holds a region."""
     return str(_facts()["codes"].get(code, {}).get("iso", code))

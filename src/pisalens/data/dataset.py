@@ -10,7 +10,13 @@ import polars as pl
 from pisalens.data import joins
 from pisalens.data.aliases import ALIASES, Rule, alias_values
 from pisalens.data.codebook import Variable
-from pisalens.data.countries import country_codes, country_name, select_countries, without_overlaps
+from pisalens.data.countries import (
+    country_codes,
+    country_name,
+    invented_names,
+    select_countries,
+    without_overlaps,
+)
 from pisalens.data.cycles import Cycle
 from pisalens.data.keys import (
     COUNTRY,
@@ -28,7 +34,7 @@ from pisalens.data.keys import (
 from pisalens.data.layout import Layout
 from pisalens.data.points import POINTS, student_points
 from pisalens.data.table import Table
-from pisalens.errors import InputError, listing, nearest, split_names
+from pisalens.errors import InputError, UnsupportedError, listing, nearest, split_names
 
 _ROW = "_row"
 
@@ -61,8 +67,12 @@ class Dataset:
         )
 
     @property
+    def simulated(self) -> bool:
+        return "SIMULATED" in self.students.variables
+
+    @property
     def title(self) -> str:
-        if "SIMULATED" in self.students.variables:
+        if self.simulated:
             return f"Simulated data, laid out as {self.cycle.title}"
         return self.cycle.title if self.cycle.is_known else self.students.name
 
@@ -126,8 +136,10 @@ class Dataset:
         if name.lower() == "math" and list(self.layout.pvs) == ["score"]:
             return self.codebook["SCORE"]
         if name.lower() in [variable.name for variable in POINTS]:
-            hint = "Points need the cognitive file, with its labels, beside the student file."
-        elif name.lower() in ALIASES:
+            raise UnsupportedError(
+                f"The variable {name} needs the cognitive file, with its labels, beside the student file."
+            )
+        if name.lower() in ALIASES:
             needed = [rule["column"] for rule in self._rules(name.lower(), None)]
             hint = f"It comes from {' or '.join(needed) or 'a column that depends on the `cycle`'}."
         else:
@@ -179,6 +191,7 @@ class Dataset:
         column = self.students.variables.get(self.layout.country or "")
         labels = column.value_labels if column else {}
         labelled = dict(zip(country_codes([*labels]), labels.values(), strict=True))
+        labelled |= invented_names() if self.simulated else {}
         # The files of 2000 shout their names, and those of 2012 give QUA another meaning.
         return {
             code: name

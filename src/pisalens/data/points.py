@@ -18,6 +18,7 @@ from pisalens.data.keys import (
     student_keys,
 )
 from pisalens.data.layout import Layout
+from pisalens.data.recognition import ITEM_LABEL
 from pisalens.data.small_tables import read_table
 from pisalens.data.table import Table, lookup
 from pisalens.errors import InputError, UnsupportedError
@@ -53,6 +54,8 @@ def student_points(
     is_math = np.array([DOMAINS[key[0]] == "math" for key in keys])
     scales = {"points": np.ones(len(keys), bool), "points_math": is_math, "points_scie": ~is_math}
     took_test = outcomes.max(axis=0) > NOT_GIVEN
+    if not took_test[rows[rows < len(took_test) - 1]].all():
+        took_test[:-1] |= _left_a_trace(table)
     points, notes = {}, []
     for name, in_scale in scales.items():
         values, source = _one_scale(estimated, published, in_scale)
@@ -63,7 +66,7 @@ def student_points(
         notes.append(f"{name} uses {source}")
     summary = f"Item difficulties: {'; '.join(notes)}."
     absent = int((~took_test[rows]).sum())
-    without = [f"{absent:,} students have no maths or science responses, and so no points."]
+    without = [f"{absent:,} students have no test responses, and so no points."]
     return pl.DataFrame(points).fill_nan(None), [summary, *without * (absent > 0)]
 
 
@@ -84,7 +87,7 @@ def _outcomes(
     blocks, owners = [], []
     for source in table.sources:
         held = [item for item in items if item.column in source.variables]
-        for batch in source.batches([*ids, *(item.column for item in held)]):
+        for batch in source.batches([*ids, *(item.column for item in held)], keep_codes=True):
             block = np.zeros((len(keys), batch.height), np.int8)
             for item in held:
                 row = block[position[item.key]]
@@ -95,6 +98,23 @@ def _outcomes(
     check_unique(known, on, "student", table.name)
     rows = lookup(students.select(on), known.with_row_index())["index"].fill_null(known.height)
     return np.hstack([*blocks, np.zeros((len(keys), 1), np.int8)]), rows.to_numpy().astype(np.int64)
+
+
+def _left_a_trace(table: Table) -> NDArray[np.bool_]:
+    """Who sat the test after all: some copies of the file blank "no response", but keep timings."""
+    traces = []
+    for source in table.sources:
+        columns = [
+            c
+            for c, v in source.variables.items()
+            if ITEM_LABEL.search(v.label) or "(Timing" in v.label
+        ]
+        any_value = pl.any_horizontal(pl.all().is_not_null())
+        traces += [
+            batch.select(any_value).to_series()
+            for batch in source.batches(columns, keep_codes=False)
+        ]
+    return pl.concat(traces).to_numpy()
 
 
 def _estimate(outcomes: NDArray[np.int8], weights: Floats) -> Floats:

@@ -8,7 +8,6 @@ from pisalens.data.loading import Data
 from pisalens.errors import choose
 from pisalens.survey.moments import centred, covariances
 from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import ranks
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample
@@ -40,19 +39,19 @@ def pearson(x: Floats, y: Floats, weights: Floats) -> Floats:
 
 def spearman(x: Floats, y: Floats, weights: Floats) -> Floats:
     """Pearson's correlation of the weighted mid-ranks, which are taken anew under each weight."""
+    from pisalens.survey.ranks import rank_sums, ranks
+
     if len(x) > len(y):
         x, y = y, x
     by_student = np.ascontiguousarray(weights.T)
     found = np.empty((len(y), len(weights)))
     for pv in range(len(y)):
         if pv < len(x):
-            first = ranks(x[pv], by_student) - 0.5
+            first = ranks(x[pv], by_student)
             weighted = first * by_student
             first_spread = np.einsum("ij,ij->j", weighted, first)
-        second = ranks(y[pv], by_student)
-        second -= 0.5
-        spread = first_spread * np.einsum("ij,ij,ij->j", second, second, by_student)
-        found[pv] = np.einsum("ij,ij->j", weighted, second) / np.sqrt(spread)
+        together, spread = rank_sums(y[pv], by_student, weighted)
+        found[pv] = together / np.sqrt(first_spread * spread)
     return found
 
 

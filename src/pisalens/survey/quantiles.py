@@ -1,9 +1,8 @@
-"""Weighted quantiles, ranks and quarters, under all replicate weights at once."""
+"""Weighted quantiles and quarters, under all replicate weights at once."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pisalens.data.codebook import Variable
 from pisalens.survey.pooling import Floats
@@ -39,21 +38,6 @@ def quantiles(values: Floats, weights: Floats, shares: Sequence[float] | Floats)
         position = block * BLOCK + (within < targets[..., None]).sum(axis=-1)
         found[:, pv] = row[order[position.clip(max=count - 1)]]
     return np.where(totals > 0, found, np.nan)
-
-
-def ranks(values: Floats, by_student: Floats) -> Floats:
-    """Weighted mid-ranks as shares, for weights shaped (students, weights), and in that shape."""
-    order = np.argsort(values)
-    is_new = np.diff(values[order], prepend=-np.inf) > 0
-    reached = np.zeros((len(values) + 1, by_student.shape[1]))
-    np.cumsum(by_student.take(order, axis=0), axis=0, out=reached[1:])
-    bounds = np.append(np.flatnonzero(is_new), len(values))
-    tie: NDArray[np.int64] = np.empty(len(values), np.int64)
-    tie[order] = is_new.cumsum() - 1
-    middle = reached.take(bounds[tie], axis=0)
-    middle += reached.take(bounds[tie + 1], axis=0)
-    middle /= 2 * reached[-1]
-    return middle
 
 
 class Quantiled:

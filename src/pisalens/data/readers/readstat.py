@@ -36,10 +36,10 @@ class ReadstatSource(Source):
             scan = scan_readstat(self._header_path(), data=self._start, preserve_order=True)
             return scan.select(self._select(columns)).head(5).collect()
 
-    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str], *, keep_codes: bool) -> Iterator[pl.DataFrame]:
         rows = 0
         with reading(self.name):
-            for batch in self._scan(columns, True, batch_size=4096).collect_batches(
+            for batch in self._scan(columns, keep_codes, batch_size=4096).collect_batches(
                 chunk_size=8192
             ):
                 rows += batch.height

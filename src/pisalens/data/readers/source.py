@@ -27,9 +27,9 @@ class Source(ABC):
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
         """The first rows, without a pass over the file."""
 
-    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        """Every row with its codes kept, in pieces where the whole might not fit in memory."""
-        yield self.read(columns, keep_codes=True)
+    def batches(self, columns: Sequence[str], *, keep_codes: bool) -> Iterator[pl.DataFrame]:
+        """As `read`, in pieces where the whole might not fit in memory."""
+        yield self.read(columns, keep_codes=keep_codes)
 
     def _index(self, variables: Sequence[Variable]) -> None:
         self.variables = {variable.name.strip().upper(): variable for variable in variables}

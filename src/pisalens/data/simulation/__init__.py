@@ -10,12 +10,12 @@ import polars as pl
 from polars_readstat import write_readstat
 
 from pisalens.data.codebook import Variable
+from pisalens.data.countries import invented_names
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import load
 from pisalens.data.readers.frame import FrameSource
 from pisalens.data.simulation.population import (
     GROUPS,
-    MOST_COUNTRIES,
     PlantedCountry,
     invent_countries,
 )
@@ -44,8 +44,6 @@ class Simulation:
 
     def codebook(self, frame: pl.DataFrame) -> list[Variable]:
         described = [item.describe(mode) for item in planted_items() for mode in (False, True)]
-        names = {country.code: country.name for country in self.truth}
-        described.append(Variable("CNT", "Invented country", {**names}))
         known = {variable.name: variable for variable in described}
         return [known.get(column) or describe(column) for column in frame.columns]
 
@@ -76,7 +74,7 @@ def simulate(
     The countries fall into `groups`, which differ in what predicts achievement and in their pattern
     of background and performance. `cognitive` adds the file of test responses.
     """
-    check_range("countries", countries, 1, MOST_COUNTRIES)
+    check_range("countries", countries, 1, len(invented_names()))
     check_range("groups", groups, 1, len(GROUPS))
     check_range("students", students, 100, min(99_999, MOST_STUDENTS // countries))
     check_range("seed", seed, 0, 2**32 - 1)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
-from string import ascii_uppercase
 
 import numpy as np
+
+from pisalens.data.countries import invented_names
 
 # Each group: its mean ESCS, its mean score, and the variables that matter, strongest first.
 GROUPS = (
@@ -15,9 +15,6 @@ GROUPS = (
     (0.3, 425, ("ST007Q01TA", "ST012Q05NA", "ST059Q04HA")),
 )
 EFFECTS = (34.0, 29.0, 24.0)
-_STARTS = "Al Bel Cor Dor El Fen Gal Har Is Jor Kel Lum Mar Nor Os Pel Quil Ros Sel Tam".split()  # noqa: SIM905
-_ENDS = "andria ovia mark esia land ora avia onia istan eth".split()  # noqa: SIM905
-MOST_COUNTRIES = len(_STARTS) * len(_ENDS)
 
 
 @dataclass(frozen=True)
@@ -38,17 +35,15 @@ class PlantedCountry:
 
 
 def invent_countries(count: int, groups: int) -> list[PlantedCountry]:
-    """The same countries every time, under codes that ISO 3166 leaves to users."""
-    codes = ("X" + "".join(letters) for letters in product(ascii_uppercase, repeat=2))
+    """The same countries every time."""
     countries = []
-    for number, code in zip(range(count), codes, strict=False):
+    for number, (code, name) in enumerate([*invented_names().items()][:count]):
         escs, mean, variables = GROUPS[number % groups]
         shift = np.random.default_rng(number).uniform(-1, 1, 3).tolist()
-        start, turn = number % len(_STARTS), number // len(_STARTS)
         countries.append(
             PlantedCountry(
                 code=code,
-                name=_STARTS[start] + _ENDS[(start + turn) % len(_ENDS)],
+                name=name,
                 group=number % groups + 1,
                 escs=round(escs + 0.12 * shift[0], 2),
                 mean=round(mean + 12 * shift[1], 1),

@@ -9,6 +9,15 @@ from pisalens.survey.pooling import Floats
 
 SAME_CLUSTER = 0.75
 """The Jaccard distance below which a module keeps an earlier cluster's number and colour."""
+_LEVELS = ["lowest", "low", "middle", "high", "highest", "all"]
+_STATUSES = [
+    "least privileged",
+    "less privileged",
+    "middle backgrounds",
+    "privileged",
+    "most privileged",
+    "all backgrounds",
+]
 
 
 class ClusterNumbers:
@@ -48,29 +57,31 @@ class ClusterNumbers:
         return [numbers[module] for module in range(len(own))]
 
 
-def describe(weights: Floats, background: str | None) -> str:
-    """Where a cluster's cells lie, from their link weights shaped (background, score).
+def describe(clusters: Sequence[Floats], background: str | None) -> list[str]:
+    """Where each cluster's cells lie, from their link weights shaped (background, score).
 
     `background` names the variable if it is not the socio-economic index.
     """
-    if not weights.any():
-        return "no cells of its own"
-    statuses = ("less privileged", "middle backgrounds", "privileged", "all backgrounds")
-    if background:
-        statuses = (
-            f"low {background}",
-            f"middle {background}",
-            f"high {background}",
-            f"any {background}",
-        )
-    scores = ("low scores", "middle scores", "high scores", "all scores")
-    return f"{statuses[_place(weights.sum(axis=1))]}, {scores[_place(weights.sum(axis=0))]}"
+    statuses = [f"{word} {background}" for word in _LEVELS] if background else _STATUSES
+
+    def words(weights: Floats, extreme: float) -> str:
+        if not weights.any():
+            return "no cells of its own"
+        status, score = (_place(weights.sum(axis=axis), extreme) for axis in (1, 0))
+        return f"{statuses[status]}, {_LEVELS[score]} scores"
+
+    plain = [words(weights, 0.5) for weights in clusters]
+    # Clusters that would read the same are told apart by which lies at an extreme.
+    return [
+        words(w, 0.25) if plain.count(text) > 1 else text
+        for w, text in zip(clusters, plain, strict=True)
+    ]
 
 
-def _place(weights: Floats) -> int:
-    """Low, middle or high; or 3 if spread over the whole axis."""
-    positions = (np.arange(len(weights)) + 0.5) / len(weights)
+def _place(weights: Floats, extreme: float) -> int:
+    """A position in `_LEVELS`."""
+    positions = (np.arange(len(weights)) + 0.5) / len(weights) - 0.5
     centre = np.average(positions, weights=weights)
-    if abs(centre - 0.5) > 0.1:
-        return 0 if centre < 0.5 else 2
-    return 3 if np.average((positions - centre) ** 2, weights=weights) > 0.22**2 else 1
+    if abs(centre) <= 0.1 and np.average((positions - centre) ** 2, weights=weights) > 0.22**2:
+        return _LEVELS.index("all")
+    return int(np.searchsorted([-extreme, -0.1, 0.1, extreme], centre))

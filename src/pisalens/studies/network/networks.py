@@ -151,12 +151,8 @@ def network_rows(
     ids = numbers.assign(partition, [*network.countries, *cells])
     inside = members(partition).astype(bool)
     cluster = [ids[column.argmax()] if column.any() else None for column in inside.T]
-    words = {
-        number: describe(
-            (links[row[:count]].sum(axis=0) * row[count:]).reshape(size, size), settings.background
-        )
-        for number, row in zip(ids, inside, strict=True)
-    }
+    places = [(links[row[:count]].sum(axis=0) * row[count:]).reshape(size, size) for row in inside]
+    words = dict(zip(ids, describe(places, settings.background), strict=True))
     nodes = [
         {"cluster": c, "support": s} for c, s in zip(cluster, node_support.tolist(), strict=True)
     ]

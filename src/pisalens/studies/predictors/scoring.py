@@ -14,7 +14,7 @@ from pisalens.studies.predictors.models.base import Fitted, Labels, Model, Setti
 from pisalens.studies.predictors.problem import Problem, Sums
 from pisalens.studies.predictors.settings import Settings
 from pisalens.studies.predictors.splits import Split, undersample
-from pisalens.survey.quantiles import ranks
+from pisalens.survey.ranks import rank_sums
 
 Floats = NDArray[np.float64]
 
@@ -154,12 +154,14 @@ class _Job:
 
 def _ordered_pairs(scores: Any, labels: Labels, weights: NDArray[np.float32]) -> Floats:
     """The weight of the pairs across classes that the scores put in order, and of all such pairs."""
-    found = np.zeros((2, len(labels), len(weights)))
+    found, by_student = (
+        np.zeros((2, len(labels), len(weights))),
+        np.ascontiguousarray(weights.T, float),
+    )
     for pv, (values, above) in enumerate(zip(scores, labels, strict=True)):
-        lower, upper = weights.T * ~above[:, None], weights.T[above]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            beaten = np.nan_to_num(ranks(values, lower)[above])
-        found[:, pv] = np.array([(beaten * upper).sum(axis=0), upper.sum(axis=0)]) * lower.sum(
-            axis=0
-        )
+        lower, upper = by_student * ~above[:, None], by_student * above[:, None]
+        # A rank among the lower class alone is the share of it that a student beats, less a half.
+        beaten, _ = rank_sums(values, lower, upper)
+        found[1, pv] = upper.sum(axis=0) * lower.sum(axis=0)
+        found[0, pv] = np.nan_to_num(beaten) * lower.sum(axis=0) + found[1, pv] / 2
     return found

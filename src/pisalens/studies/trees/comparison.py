@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.studies.trees.ward import Tree
-from pisalens.survey.quantiles import ranks
 
 PERMUTATIONS = 4999
 
@@ -18,9 +17,7 @@ def compare(one: Tree, other: Tree, rng: np.random.Generator) -> list[dict[str, 
     rows, columns = np.triu_indices(count, 1)
     steps = [tree.merge_steps() for tree in (one, other)]
     measures = {
-        "bakers_gamma": [
-            ranks(s[rows, columns].astype(float), np.ones((len(rows), 1)))[:, 0] for s in steps
-        ],
+        "bakers_gamma": [_mid_ranks(s[rows, columns]) for s in steps],
         "cophenetic_correlation": [
             t.merges[s[rows, columns], 2] for t, s in zip((one, other), steps, strict=True)
         ],
@@ -38,6 +35,11 @@ def compare(one: Tree, other: Tree, rng: np.random.Generator) -> list[dict[str, 
         p_value = (1 + (shuffled >= observed - 1e-12).sum()) / (1 + PERMUTATIONS)
         found.append({"measure": name, "estimate": observed, "p_value": p_value})
     return found
+
+
+def _mid_ranks(steps: NDArray[np.int64]) -> NDArray[np.float64]:
+    counts = np.bincount(steps)
+    return np.asarray((counts.cumsum() - counts / 2)[steps])
 
 
 def untangle(one: Tree, other: Tree) -> tuple[Tree, Tree]:

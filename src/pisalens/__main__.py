@@ -1,0 +1,5 @@
+import sys
+
+from pisalens.cli import main
+
+sys.exit(main())

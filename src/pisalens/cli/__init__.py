@@ -1,0 +1,45 @@
+"""The command line. Each command parses, calls the function of its name, and prints."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from pisalens._version import __version__
+from pisalens.cli import files, statistics, studies
+from pisalens.errors import InputError
+
+app = App(
+    name="pisalens",
+    help="Survey statistics, predictors of achievement and country clusters from PISA microdata.",
+    help_epilogue="DATA is a file, a zip, a folder of them, or a cycle that `fetch` has downloaded. Start with `pisalens demo`.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+for commands in (studies, statistics, files):
+    commands.register(app)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exits with 2 on bad input, after one message that names the cause."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (InputError, CycloptsError) as error:
+        return _fail(str(error), 2)
+    except KeyboardInterrupt:
+        return _fail("Stopped. The same command resumes from the tasks that had finished.", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(f"{error.filename or 'Output'}: {error.strerror or error}.", 2)
+    return 0
+
+
+def _fail(message: str, code: int) -> int:
+    from pisalens.cli.output import tell
+
+    tell(f"Error: {message}" if code == 2 else message)
+    return code

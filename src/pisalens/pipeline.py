@@ -1,0 +1,152 @@
+"""`report` and `demo`: every part that the data support, run in order."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict, fields
+from functools import partial
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from pisalens.data.dataset import Dataset
+from pisalens.data.loading import Data, DataOptions, open_data
+from pisalens.data.simulation import simulate
+from pisalens.errors import InputError, UnsupportedError, nearest, split_names
+from pisalens.present.folder import check_folder
+from pisalens.present.report import Chapter, Part, Report
+from pisalens.present.saving import figure_formats, save
+from pisalens.studies.network import settings as network_settings
+from pisalens.studies.network.study import network
+from pisalens.studies.predictors import settings as predictors_settings
+from pisalens.studies.predictors.selection import choose_variables
+from pisalens.studies.predictors.study import predictors
+from pisalens.studies.sectors.grades import read_grades
+from pisalens.studies.sectors.study import sectors
+from pisalens.studies.study import Run, configure, main_score
+from pisalens.survey.equity import equity
+from pisalens.survey.levels import levels
+from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.ranking import ranking
+from pisalens.survey.sample import design_columns
+
+_OPTIONS: dict[Callable[..., Part], list[str]] = {
+    study: [*signature(study).parameters, *(entry.name for entry in fields(settings.Settings))]
+    for study, settings in (
+        (predictors, predictors_settings),
+        (network, network_settings),
+        (sectors, network_settings),
+    )
+}
+
+
+def report(
+    data: Data,
+    *,
+    domain: str | Iterable[str] | None = None,
+    protocol: str = "survey",
+    focus: str | None = None,
+    out: str | Path | None = None,
+    figures: str | Iterable[str] = "svg",
+    seed: int = 1,
+    **options: Any,
+) -> Report:
+    """The overview, both studies and the sectors, for one or several domains (or `all`).
+
+    `options` are those of `load`, `predictors`, `network` and `sectors`. A part that the data cannot
+    support is left out, and the report says why. With `out`, it is also saved there.
+    """
+    loading = {name: options.pop(name) for name in DataOptions.__annotations__ if name in options}
+    known = {name for names in _OPTIONS.values() for name in names} - {"data", "options"}
+    for name in options.keys() - known:
+        raise InputError(f"There is no option {name!r}. {nearest(name, sorted(known))}")
+    options = {name: value for name, value in options.items() if value is not None} | {
+        "protocol": protocol,
+        "seed": seed,
+    }
+    settings: dict[str, Any] = {}
+    for module in (predictors_settings, network_settings):
+        own = {entry.name: options.get(entry.name) for entry in fields(module.Settings)}
+        settings |= asdict(configure(module.PROTOCOLS, protocol, own)[0])
+    if out is not None:
+        figure_formats(figures)
+        check_folder(Path(out).expanduser())
+
+    data = open_data(data, **loading)
+    every = [*data.by_domain] or data.domains
+    domains = (
+        every
+        if str(domain).lower() == "all"
+        else [*split_names(domain)] or ["math"] * ("math" in every) or [None]
+    )
+    cycles = [open_data(data, name) for name in domains]
+    scores = [main_score(cycle, name) for cycle, name in zip(cycles, domains, strict=True)]
+    _read_ahead(
+        cycles[0], [score.name for score in scores if cycles[0].has(score.name)], options | settings
+    )
+    recorded = {name: value for name, value in options.items() if name not in ("jobs", "scheduler")}
+    run = Run.of(
+        "report", cycles[0], {"domain": [score.name for score in scores]} | recorded | settings
+    )
+    focus = Report.of(Report(run, ()), focus).focus
+
+    chapters, left_out = [], []
+    for cycle, score in zip(cycles, scores, strict=True):
+        parts: list[Part] = []
+        for analyse in _analyses(
+            cycle, score.name, options, settings["score"], is_first=not chapters
+        ):
+            try:
+                parts.append(analyse())
+            except UnsupportedError as error:
+                left_out.append(str(error))
+        chapters.append(Chapter(score.name, score.title, tuple(parts)))
+    if not any(chapter.parts for chapter in chapters):
+        raise UnsupportedError(left_out[0])
+    done = Report(run, tuple(chapters), tuple(dict.fromkeys(left_out)), focus)
+    if out is not None:
+        save(done, out, figures=figures)
+    return done
+
+
+def demo(*, out: str | Path | None = None, seed: int = 1, **options: Any) -> Report:
+    """`report` on twelve simulated countries in three planted groups."""
+    with tempfile.TemporaryDirectory() as folder:
+        simulate(folder, students=2400, seed=seed)
+        return report(folder, out=out, seed=seed, **options)
+
+
+def _read_ahead(data: Dataset, scores: list[str], options: dict[str, Any]) -> None:
+    """One pass over the file for all parts, and every name checked before the long work starts."""
+    names = [
+        *scores,
+        *design_columns(data),
+        *filter(data.has, ("sex", "sector", data.layout.background or "")),
+    ]
+    with suppress(UnsupportedError):
+        chosen, _ = choose_variables(
+            data, options.get("variables"), options.get("exclude"), options["derived"]
+        )
+        names += [variable.name for variable in chosen if variable is not QUARTER]
+    with suppress(UnsupportedError):
+        names += [
+            data.variable(options[name]).name for name in ("background", "score") if options[name]
+        ]
+    data.read(names)
+    if "grades" in options:
+        read_grades(options["grades"], data.country_names)
+
+
+def _analyses(
+    data: Dataset, domain: str, options: dict[str, Any], own_score: str | None, is_first: bool
+) -> Iterable[Callable[[], Part]]:
+    shared: dict[str, Any] = {name: options.get(name) for name in ("where", "jobs")}
+    for statistic in (ranking, levels, equity):
+        yield partial(statistic, data, domain, **shared)
+    for study, names in _OPTIONS.items():
+        own = {name: value for name, value in options.items() if name in names}
+        # A score of study 2's own, such as points, is the same whatever the domain.
+        if study is predictors or not own_score:
+            yield partial(study, data, domain=domain, **own)
+        elif is_first:
+            yield partial(study, data, **own)

@@ -1,0 +1,40 @@
+"""How far each country's profile lies from each other's."""
+
+import polars as pl
+
+from pisalens.present.figures.base import Chart, Figure, View
+from pisalens.present.figures.heatmap import heatmap
+from pisalens.present.figures.importance import country_order
+from pisalens.studies.predictors.study import PredictorsStudy
+
+MOST_WITH_TIPS = 45
+"""Past this many countries, a tooltip on each of the cells would swell the report."""
+
+
+def draw(study: PredictorsStudy, view: View) -> Chart | None:
+    if study.divergence is None:
+        return None
+    order = country_order(study)
+    cells = study.divergence.unpivot(
+        order, index="country", variable_name="column", value_name="value"
+    )
+    cells = view.named(cells, pl.format("{} from {}", pl.col("value").round(2), "column"))
+    measure = {"js": "Jensen-Shannon distance", "kl": "Kullback-Leibler divergence"}[
+        study.run.settings["distance"]
+    ]
+    return heatmap(
+        cells if len(order) <= MOST_WITH_TIPS else cells.drop("tip"),
+        view,
+        order,
+        order,
+        measure,
+        reverse=True,
+    )
+
+
+FIGURE = Figure(
+    "Distance between the countries' profiles",
+    "The darker a cell, the more alike two countries are in what predicts achievement. Dark blocks "
+    "along the diagonal are groups.",
+    draw,
+)

@@ -1,0 +1,57 @@
+"""The median score in each band of background, by sector."""
+
+import altair as alt
+import polars as pl
+
+from pisalens.present.figures.base import Chart, Figure, View, chart, panel, with_interval
+from pisalens.present.figures.sector_histograms import SECTOR, SECTOR_COLOUR
+from pisalens.studies.sectors.study import SectorsStudy
+
+PANELS = 4
+
+
+def draw(study: SectorsStudy, view: View) -> Chart | None:
+    if study.sector_bands is None:
+        return None
+    private = study.sector_bands.group_by("country").agg(
+        pl.col("students").filter(pl.col("schools") == "private").sum()
+    )
+    codes = private.sort("students", "country", descending=True)["country"].to_list()
+    shown = [*dict.fromkeys(code for code in (codes[0], view.focus, *codes) if code in codes)][
+        :PANELS
+    ]
+    frame = study.sector_bands.with_columns(sector=SECTOR, middle=pl.col("background_from") + 0.5)
+    frame = view.named(
+        frame,
+        pl.format(
+            "{}, {} to {}: {}", "sector", "background_from", "background_below", with_interval(1)
+        ),
+    )
+    panels = []
+    for code in shown:
+        base = chart(
+            frame.filter(country=code), "middle", "estimate", "ci_low", "ci_high", "sector", "tip"
+        ).encode(
+            x=alt.X(
+                "middle:Q",
+                title=study.background_label,
+                scale=alt.Scale(zero=False, padding=12),
+                axis=alt.Axis(tickMinStep=1),
+            ),
+            color=SECTOR_COLOUR,
+        )
+        y = alt.Y("estimate:Q", title="Median score", scale=alt.Scale(zero=False))
+        layers = (
+            base.mark_line(point=True).encode(y=y),
+            base.mark_rule().encode(y="ci_low:Q", y2="ci_high:Q"),
+        )
+        panels.append(panel(alt.layer(*layers).properties(width=300, height=190), view.name(code)))
+    return alt.concat(*panels, columns=2).resolve_scale(x="shared", y="shared")
+
+
+FIGURE = Figure(
+    "Median score by band of background",
+    "Where the two lines lie together, students of like background score alike in both sectors. "
+    "Shown are the pool, the country in focus and those with most private students in the sample.",
+    draw,
+)

@@ -1,0 +1,71 @@
+"""Countries ranked by the tie between score and background, and by private schools' lead."""
+
+import polars as pl
+
+from pisalens.present.figures.base import Chart, Figure, View, intervals, with_interval
+from pisalens.studies.sectors.study import POOLED, SectorsStudy
+
+GAPS = {
+    "private - public": "As observed",
+    "adjusted for student background": "Among like students",
+    "adjusted for student and school background": "Among like students in like schools",
+}
+
+
+def score_gaps(study: SectorsStudy) -> pl.DataFrame | None:
+    """Each country's sound gaps in the main score."""
+    if study.sector_gaps is None:
+        return None
+    frame = study.sector_gaps.filter(
+        pl.col("gap").is_in([*GAPS]),
+        pl.col("flag").is_null(),
+        pl.col("country") != POOLED,
+        variable=study.domain,
+    )
+    return None if frame.is_empty() else frame.with_columns(series=pl.col("gap").replace(GAPS))
+
+
+def draw_correlations(study: SectorsStudy, view: View) -> Chart:
+    frame = study.sector_correlations.filter(pl.col("flag").is_null()).sort(
+        "estimate", descending=True
+    )
+    title = "Spearman's correlation of score and background"
+    if frame["country"].n_unique() == 1:
+        frame = view.named(frame, with_interval(3)).with_columns(
+            name=pl.format("{} schools", pl.col("schools").str.to_titlecase())
+        )
+        return intervals(
+            frame, View({}).country_axis(frame["name"].to_list()), title, zero=True
+        ).properties(title=view.name(frame["country"][0]))
+    frame = view.named(frame.filter(schools="all"), with_interval(3))
+    return intervals(frame, view.country_axis(frame["country"].to_list()), title, zero=True)
+
+
+def draw(study: SectorsStudy, view: View) -> Chart | None:
+    if (frame := score_gaps(study)) is None:
+        return None
+    order = (
+        frame.filter(gap="private - public").sort("estimate", descending=True)["country"].to_list()
+    )
+    frame = view.named(frame, pl.format("{} {}", "series", with_interval(1)))
+    series = [name for name in GAPS.values() if name in frame["series"]]
+    return intervals(
+        frame,
+        view.country_axis(order),
+        "Private minus public, in score points",
+        series=series,
+        zero=True,
+    )
+
+
+CORRELATIONS = Figure(
+    "How closely scores follow background",
+    "At 0, background says nothing of a student's rank in the test; at 1, everything. Lines are 95% intervals.",
+    draw_correlations,
+)
+FIGURE = Figure(
+    "Private schools' lead",
+    "Right of zero, private schools score higher. Where the lead shrinks among like students and "
+    "like schools, it goes with whom private schools enrol. Lines are 95% intervals.",
+    draw,
+)

@@ -1,0 +1,87 @@
+"""How public and private schools' students are spread, overall and within thirds of background."""
+
+import altair as alt
+import polars as pl
+
+from pisalens.present.figures.base import COLOURS, Chart, Figure, View, chart, panel
+from pisalens.studies.sectors.study import SectorsStudy
+
+SECTOR = pl.col("schools").str.to_titlecase()
+SECTOR_COLOUR = alt.Color(
+    "sector:N",
+    scale=alt.Scale(domain=["Public", "Private"], range=COLOURS[:2]),
+    legend=alt.Legend(title=None, symbolOpacity=1),
+)
+
+
+def _histogram(frame: pl.DataFrame, title: str, width: int, first: bool) -> Chart:
+    frame = frame.with_columns(sector=SECTOR).with_columns(
+        tip=pl.format(
+            "{}, {} to {}: {}%",
+            "sector",
+            pl.col("from").round(1),
+            pl.col("below").round(1),
+            pl.col("percent").round(1),
+        )
+    )
+    return (
+        chart(frame, "from", "below", "percent", "sector", "tip")
+        .mark_rect(opacity=0.5)
+        .encode(
+            x=alt.X(
+                "from:Q",
+                title=title,
+                scale=alt.Scale(zero=False, nice=False),
+                axis=alt.Axis(tickCount=5),
+            ),
+            x2="below:Q",
+            y=alt.Y("percent:Q", title="Percent of the sector's students" if first else None),
+            y2=alt.datum(0),
+            color=SECTOR_COLOUR,
+        )
+        .properties(width=width, height=180)
+    )
+
+
+def draw(study: SectorsStudy, view: View) -> Chart | None:
+    if study.sector_histograms is None:
+        return None
+    parts = zip(
+        study.sector_histograms.partition_by("variable"),
+        (study.domain_label, study.background_label),
+        strict=False,
+    )
+    return alt.hconcat(
+        *(_histogram(part, title, 310, n == 0) for n, (part, title) in enumerate(parts))
+    )
+
+
+def draw_thirds(study: SectorsStudy, view: View) -> Chart | None:
+    if study.third_histograms is None or study.sector_thirds is None:
+        return None
+    codes = study.third_histograms["country"].unique(maintain_order=True).to_list()
+    graded = [] if study.grades is None else study.grades["country"].to_list()
+    code = next(c for c in (view.focus, *graded, *codes) if c in codes)
+    panels = []
+    for part in study.third_histograms.filter(country=code).partition_by("third"):
+        public, private = study.sector_thirds.filter(country=code, third=part["third"][0])[
+            "estimate"
+        ]
+        title = f"{part['third'][0]}: {public:.0f}% public, {private:.0f}% private"
+        panels.append(panel(_histogram(part, study.domain_label, 215, not panels), title))
+    return alt.hconcat(*panels).resolve_scale(y="shared").properties(title=view.name(code))
+
+
+FIGURE = Figure(
+    "Public and private schools' students",
+    "Each sector's students, in all countries together. Where one colour stands out, that sector "
+    "has the larger share of its students.",
+    draw,
+)
+THIRDS = Figure(
+    "Scores by sector, within thirds of background",
+    "Background is cut so that public schools have a third of their students in each panel; a heading "
+    "gives each sector's share. If private schools' bars grow to the right but lie over the same "
+    "scores, their lead comes from whom they enrol.",
+    draw_thirds,
+)

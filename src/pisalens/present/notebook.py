@@ -1,0 +1,25 @@
+"""How a result shows in Jupyter: its first figure and its main table, with no script."""
+
+from html import escape
+from typing import Any
+
+from pisalens.errors import listing
+from pisalens.present.page import inline_svg
+from pisalens.present.plotting import charts, to_svg
+from pisalens.present.report import Report
+
+
+def mime_bundle(result: Any) -> dict[str, Any]:
+    report = Report.of(result)
+    drawn = next((each for part in report.parts for each in charts(part, report)), None)
+    (_, table), *others = result.tables.items()
+    lines = [
+        *report.notes,
+        *[f"Other tables: {listing((name for name, _ in others), 50)}."] * bool(others),
+    ]
+    pieces = [
+        inline_svg(to_svg(drawn.chart), f"n{id(result)}") if drawn else "",
+        table._repr_html_(),
+    ]
+    pieces += [f"<p><small>{escape(line)}</small></p>" for line in lines]
+    return {"text/html": "".join(pieces), "text/plain": repr(result)}

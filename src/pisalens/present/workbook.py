@@ -1,0 +1,59 @@
+"""All tables as one formatted workbook."""
+
+import io
+
+import polars as pl
+from xlsxwriter import Workbook
+
+from pisalens.present.report import Report
+
+MOST_ROWS = 1_000_000
+
+
+def to_workbook(report: Report, tables: dict[str, pl.DataFrame]) -> bytes:
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#0072B2"})
+        decimals, wrapped = (
+            book.add_format({"num_format": "0.0000"}),
+            book.add_format({"text_wrap": True}),
+        )
+        about = book.add_worksheet("about")
+        about.set_column(0, 0, 120, wrapped)
+        about.write_string(0, 0, f"pisalens {report.run.command}: {report.run.source}", heading)
+        too_long = [
+            f"{name} is too long for a sheet; see its CSV file."
+            for name, t in tables.items()
+            if t.height > MOST_ROWS
+        ]
+        for row, note in enumerate([*report.notes, *too_long], 2):
+            about.write_string(row, 0, note)
+        for name, frame in tables.items():
+            if frame.height > MOST_ROWS:
+                continue
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, frame.height, frame.width - 1)
+            for column, values in enumerate(frame):
+                longest = (
+                    8 if values.dtype.is_numeric() else values.cast(pl.String).str.len_chars().max()
+                )
+                width = min(
+                    max(longest if isinstance(longest, int) else 0, len(values.name) + 2) + 2, 60
+                )
+                sheet.set_column(
+                    column, column, width, decimals if values.dtype.is_float() else None
+                )
+                sheet.write_string(0, column, values.name, heading)
+                # Writing by type keeps text as text, whatever it starts with.
+                write = (
+                    sheet.write_number
+                    if values.dtype.is_numeric()
+                    else sheet.write_boolean
+                    if values.dtype == pl.Boolean
+                    else sheet.write_string
+                )
+                for row, value in enumerate(values.to_list(), 1):
+                    if value is not None:
+                        write(row, column, value)
+    return content.getvalue()
