@@ -49,7 +49,9 @@ def coverage(samples):
         data, planted = repeated(samples, pvs)
         study = pisalens.predictors(data)
         top = study.importance.filter(pl.col("variable").is_in([*planted.effects]))
-        both = pl.concat([accuracy(study).with_columns(variable=pl.lit("accuracy")), top], how="diagonal")
+        both = pl.concat(
+            [accuracy(study).with_columns(variable=pl.lit("accuracy")), top], how="diagonal"
+        )
         found = both.group_by("model", "variable", maintain_order=True).agg(covered=COVERS)
         print(f"Coverage with {pvs} PV:", found.pivot("variable", index="model"))
         themes = study.themes.group_by("model", "theme").agg(covered=COVERS)["covered"]
@@ -63,9 +65,13 @@ def null(samples):
         unrelated = {"effects": {}, "escs_slope": 0, "private_bonus": 0, "school_sd": 60}
         data, _ = repeated(samples // 2, pvs, **unrelated, mean=489)
         study = pisalens.predictors(data)
-        chance = accuracy(study).group_by("model").agg(
-            accuracy=pl.col("estimate").mean(),
-            covers_half=pl.lit(0.5).is_between(pl.col("ci_low"), pl.col("ci_high")).mean(),
+        chance = (
+            accuracy(study)
+            .group_by("model")
+            .agg(
+                accuracy=pl.col("estimate").mean(),
+                covers_half=pl.lit(0.5).is_between(pl.col("ci_low"), pl.col("ci_high")).mean(),
+            )
         )
         above = study.importance.group_by("model").agg(above_zero=(pl.col("ci_low") > 0).mean())
         print(f"No relation, {pvs} PV:", chance.join(above, on="model").sort("model"))
@@ -79,13 +85,18 @@ def halves(_):
     data = pisalens.load(path)
     whole = pisalens.predictors(data, variables=variables, groups=4)
     parts = [
-        pisalens.predictors(data, variables=variables, groups=4, where=f"CAST(SCHOOLID AS INT) % 2 = {odd}")
+        pisalens.predictors(
+            data, variables=variables, groups=4, where=f"CAST(SCHOOLID AS INT) % 2 = {odd}"
+        )
         for odd in (0, 1)
     ]
     both = parts[0].groups.join(parts[1].groups, on="country")
     refitted = adjusted_rand(np.array(both["group"]), np.array(both["group_right"]))
     print(f"Four groups: refitted halves agree at {refitted:.2f};", whole.tree_comparison.row(-1))
-    print("Highest branch supports:", whole.profile_tree["support"].sort(descending=True)[1:6].to_list())
+    print(
+        "Highest branch supports:",
+        whole.profile_tree["support"].sort(descending=True)[1:6].to_list(),
+    )
 
 
 if __name__ == "__main__":

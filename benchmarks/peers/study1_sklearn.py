@@ -42,7 +42,9 @@ def read(path, variables):
     numeric = [name for name in variables if name == "AGE" or name.startswith("ST059")]
     scaled = (frame[numeric] - frame[numeric].min()) / (frame[numeric].max() - frame[numeric].min())
     others = frame[[name for name in variables if name not in numeric]].astype("category")
-    return pd.concat([scaled, pd.get_dummies(others)], axis=1).to_numpy(float), frame[pvs].to_numpy()
+    return pd.concat([scaled, pd.get_dummies(others)], axis=1).to_numpy(float), frame[
+        pvs
+    ].to_numpy()
 
 
 def run(x, y, rng):

@@ -14,6 +14,7 @@ from pisalens.data.countries import (
     country_codes,
     country_name,
     invented_names,
+    is_region,
     select_countries,
     without_overlaps,
 )
@@ -192,10 +193,10 @@ class Dataset:
         labels = column.value_labels if column else {}
         labelled = dict(zip(country_codes([*labels]), labels.values(), strict=True))
         labelled |= invented_names() if self.simulated else {}
-        # The files of 2000 shout their names, and those of 2012 give QUA another meaning.
+        # A file knows its regions best: QUA is Florida in 2012, and in Ukraine in 2025.
         return {
-            code: name
-            if (name := labelled.get(code)) and not name.isupper()
+            code: labelled[code]
+            if code in labelled and (is_region(code) or country_name(code) == code)
             else country_name(code)
             for code in codes
         }

@@ -43,7 +43,7 @@ def find_sources(paths: list[Path], expected: Collection[str]) -> list[Source]:
     for file in files:
         if file in controls or file.suffix == ".sps":
             continue
-        if file.suffix in TEXT and _is_fixed_width(file):
+        if file.suffix in TEXT and (_named_by(file, controls.values()) or _is_fixed_width(file)):
             # A file named on its own is read with the control file that lies beside it.
             beside = [File(path) for path in file.location.parent.iterdir() if path.is_file()]
             candidates = [*controls.values()] or [*_control_files(beside).values()]
@@ -99,11 +99,16 @@ def _is_fixed_width(file: File) -> bool:
     return len(first) > 20 and digits > 0.7 * len(first) and not any(map(first.count, b",;\t|"))
 
 
+def _named_by(file: File, controls: Iterable[ControlFile]) -> list[ControlFile]:
+    stem = PurePosixPath(file.name).stem.lower()
+    return [
+        control for control in controls if PurePosixPath(control.data_name).stem.lower() == stem
+    ]
+
+
 def _control_for(file: File, controls: list[ControlFile]) -> ControlFile:
     """The control file that names the data file, or else the only one of its record width."""
-    stem = PurePosixPath(file.name).stem.lower()
-    named = [c for c in controls if PurePosixPath(c.data_name).stem.lower() == stem]
-    records = first_records(file)
+    named, records = _named_by(file, controls), first_records(file) or [b""]
     widths = range(max(len(record.rstrip()) for record in records), max(map(len, records)) + 1)
     fitting = [control for control in named or controls if control.width in widths] or named
     if not fitting or any(control.fields != fitting[0].fields for control in fitting):

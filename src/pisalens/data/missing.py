@@ -13,7 +13,7 @@ NO_ANSWER = (
     r"(?i)^(valid skip|not applicable|n/a|invalid|no response|missing|miss?|m/r|not reached|"
     r"system missing|omitted( or invalid)?|not administered|logically not applicable)$"
 )
-_ITEM_NAME = re.compile(r"(ST|SC|IC|EC|PA|WB|FL)\d{2,3}[QD]\w+|[AB][SCT]B[GMSRH]\d\d\w*")
+_ITEM_NAME = re.compile(r"(ST|SC|IC|EC|PA|WB|FL)\d{2,3}[A-Z]?[QD]\w+|[AB][SCT]B[GMSRH]\d\d\w*")
 
 
 def complete(variable: Variable, cycle: Cycle) -> Variable:
@@ -41,7 +41,7 @@ def complete(variable: Variable, cycle: Cycle) -> Variable:
     return replace(variable, missing=tuple(labelled))
 
 
-def apparent_codes(values: pl.Series, variable: Variable) -> Ranges:
+def apparent_codes(values: pl.Series, variable: Variable, cycle: Cycle) -> Ranges:
     """Missing codes in a column of which nothing is known, told by how they stand apart.
 
     The codes fill their field with nines (95-99, 995-999 and so on) and lie far above the answers.
@@ -62,4 +62,5 @@ def apparent_codes(values: pl.Series, variable: Variable) -> Ranges:
     if not _ITEM_NAME.fullmatch(variable.name):
         return ()
     gap = next((code for code in range(2, int(top)) if code not in present), None)
-    return ((max(gap, 5), 9.0),) if gap and gap <= 6 else ()
+    first = cycle.facts.get("design", {}).get("first_missing_digit") or max(gap or 0, 6)
+    return ((float(first), 9.0),) if gap and top >= first else ()

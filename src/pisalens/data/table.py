@@ -15,7 +15,7 @@ from pisalens.errors import listing
 
 class Table:
     def __init__(self, sources: Sequence[Source], cycle: Cycle) -> None:
-        self.sources = tuple(sources)
+        self.sources, self._cycle = tuple(sources), cycle
         self.name = listing((source.name for source in sources), 3)
         self.notes: dict[str, str] = {}
         self._known = [
@@ -51,7 +51,11 @@ class Table:
                 return _without_codes(values, variable.missing)
             values = numbers
         missing = variable.missing
-        if not missing and not file_declares and (missing := apparent_codes(values, variable)):
+        if (
+            not missing
+            and not file_declares
+            and (missing := apparent_codes(values, variable, self._cycle))
+        ):
             self.notes[variable.name] = (
                 f"{self.name} declares no missing codes, so in {variable.name} the values "
                 f"{'-'.join(map(code_text, missing[0]))}, which stand apart, count as missing."

@@ -73,13 +73,14 @@ def main_score(data: Dataset, name: str | None) -> Variable:
     return data.variable(name or data.domains[0])
 
 
-def design_notes(designs: Mapping[str, Design]) -> list[str]:
+def design_notes(designs: Mapping[str, Design], score: Variable) -> list[str]:
     """A sentence for each way in which some countries' design falls short of the full one."""
     flagged: dict[str, list[str]] = {}
     for country, design in designs.items():
         for flag in design.flags:
             flagged.setdefault(flag, []).append(country)
-    return [
+    lone = [f"{score.title} has one plausible value, so intervals lack the imputation variance."]
+    return lone * (len(score.pvs) == 1) + [
         f"{flag.capitalize()}: {'all countries' if len(codes) == len(designs) > 1 else listing(codes)}."
         for flag, codes in flagged.items()
     ]

@@ -75,9 +75,16 @@ class Sample:
     def has_values(self, variables: Iterable[Variable]) -> NDArray[np.bool_]:
         """Which students have a value for each of the variables."""
         known = np.ones(len(self), dtype=bool)
-        for column in (self.frame[c] for variable in variables for c in variable.columns):
-            if column.has_nulls():
-                known &= column.is_not_null().to_numpy()
+        for variable in variables:
+            columns = [self.frame.get_column(name) for name in variable.columns]
+            if any(column.has_nulls() for column in columns):
+                held = np.array([column.is_not_null().to_numpy() for column in columns])
+                if partly := np.count_nonzero(held != held[0], axis=0).astype(bool).sum():
+                    raise InputError(
+                        f"In {self.country}, {partly:,} students have only some of their plausible "
+                        f"values for {variable.name}. Take them all from the original file."
+                    )
+                known &= held[0]
         return known
 
     def counts(self) -> tuple[int, int | None]:

@@ -96,11 +96,15 @@ def intervals(
     width: int = WIDTH,
 ) -> Chart:
     """Estimates with their intervals, one row per `name`, and side by side for each `series`."""
+    if frame["name"].n_unique() == 1 and len(series) > 1:
+        rows_of = View({}).country_axis(series)
+        drawn = intervals(frame.with_columns(name="series"), rows_of, title, zero=zero, width=width)
+        return drawn.properties(title=frame["name"][0])
     rows = frame["name"].n_unique()
     step = (
         row_height(rows)
         if len(series) < 2
-        else max(row_height(rows), (7 if rows < 20 else 5) * len(series) + 3)
+        else max(row_height(rows), (7 if rows < 20 else 4) * len(series) + 7)
     )
     columns = ["name", "estimate", "ci_low", "ci_high", "tip", *["series"] * bool(series)]
     base = chart(frame, *columns).encode(y=y, color=alt.value(COLOURS[0]))
@@ -114,7 +118,7 @@ def intervals(
             color=alt.Color(
                 "series:N", scale=alt.Scale(domain=list(series), range=COLOURS), legend=legend
             ),
-            yOffset=alt.YOffset("series:N", scale=scale),
+            yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=list(series), paddingOuter=0.6)),
         )
         shape = alt.Shape("series:N", scale=scale, legend=legend)
     x = alt.X(
@@ -125,9 +129,9 @@ def intervals(
     )
     layers = [
         base.mark_rule(strokeWidth=1.3, opacity=0.75).encode(x=x, x2="ci_high:Q"),
-        base.mark_point(
-            filled=True, opacity=1, size=46 if step > 14 * max(len(series), 1) / 2 else 26
-        ).encode(x="estimate:Q", shape=shape),
+        base.mark_point(filled=True, opacity=1, size=26 if series and rows >= 20 else 46).encode(
+            x="estimate:Q", shape=shape
+        ),
     ]
     if zero:
         layers.insert(0, reference_line(0))
@@ -186,7 +190,7 @@ def finish(drawn: Chart, title: str, source: str) -> Chart:
     )  # fmt: skip
 
 
-def panel(drawn: Chart, title: str) -> Chart:
+def panel(drawn: Chart, title: str | list[str]) -> Chart:
     """One of several charts in a figure, under its own small heading."""
     return drawn.properties(
         title=alt.Title(title, fontSize=11, anchor="start", frame="group", offset=4)

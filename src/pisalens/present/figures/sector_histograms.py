@@ -67,14 +67,14 @@ def draw_thirds(study: SectorsStudy, view: View) -> Chart | None:
         public, private = study.sector_thirds.filter(country=code, third=part["third"][0])[
             "estimate"
         ]
-        title = f"{part['third'][0]}: {public:.0f}% public, {private:.0f}% private"
+        title = [part["third"][0], f"{public:.0f}% of public, {private:.0f}% of private"]
         panels.append(panel(_histogram(part, study.domain_label, 215, not panels), title))
     return alt.hconcat(*panels).resolve_scale(y="shared").properties(title=view.name(code))
 
 
 FIGURE = Figure(
     "Public and private schools' students",
-    "Each sector's students, in all countries together. Where one colour stands out, that sector "
+    "Each sector's students, in all countries of the data together. Where one colour stands out, that sector "
     "has the larger share of its students.",
     draw,
 )

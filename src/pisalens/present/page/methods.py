@@ -7,6 +7,7 @@ from pisalens._version import __version__
 from pisalens.errors import listing
 from pisalens.present.figures import kind_of
 from pisalens.present.report import Report
+from pisalens.studies.predictors.countries import TRAINING_ALLOWANCE
 from pisalens.studies.predictors.models import NAMES
 from pisalens.studies.predictors.profiles import PAIRS, SUPPORTED
 
@@ -77,7 +78,7 @@ def _predictors(study: Any, settings: Mapping[str, Any]) -> str:
             "column": "Importance is the expected loss of accuracy when a one-hot column is permuted among the test students, computed exactly and summed per variable.",
         },
         "intervals": {
-            "replicates": "",
+            "replicates": f"To allow for training, the sampling variance was multiplied by 1 + {TRAINING_ALLOWANCE}/M, for M plausible values.",
             "runs": "Intervals are t intervals over the plausible values' means, and leave out sampling error.",
         },
     }

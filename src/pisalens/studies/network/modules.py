@@ -4,7 +4,7 @@ import infomap
 import numpy as np
 from numpy.typing import NDArray
 
-UNLINKED = -1
+NO_MODULE = -1
 
 
 def find_modules(
@@ -16,7 +16,7 @@ def find_modules(
     the Markov time, and leave only a rich and a poor module.
     """
     count, countries, cells = networks.shape
-    modules, lengths = np.full((count, countries + cells), UNLINKED), []
+    modules, lengths = np.full((count, countries + cells), NO_MODULE), []
     for number, weights in enumerate(networks):
         rows, columns = np.nonzero(weights)
         if not len(rows):
@@ -29,5 +29,7 @@ def find_modules(
         result = network.run()
         found = result.modules()
         modules[number, list(found)] = list(found.values())
+        # A cell that lies between modules can end up in one of its own, which is no cluster.
+        modules[number, ~np.isin(modules[number], modules[number, :countries])] = NO_MODULE
         lengths.append(result.codelength)
     return modules, lengths

@@ -108,4 +108,6 @@ def read_students(
         notes.append(
             f"Regions of countries that are in the data do not count in the pool: {listing(regions)}."
         )
-    return found, notes + design_notes({students.country: students.design for students in found})
+    return found, notes + design_notes(
+        {students.country: students.design for students in found}, score
+    )

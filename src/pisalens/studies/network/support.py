@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pisalens.survey.pooling import Floats
 
 Partition = NDArray[np.int64]
-"""Each node's module; negative for a node without links."""
+"""Each node's module; negative for a node in none."""
 
 
 def members(partition: Partition) -> Floats:
@@ -21,7 +21,7 @@ def jaccard_distances(one: Floats, other: Floats) -> Floats:
 
 
 def support(reference: Partition, others: NDArray[np.int64], tau: float) -> tuple[Floats, Floats]:
-    """Each module's support, and each node's (NaN for one without links).
+    """Each module's support, and each node's (NaN for one in no module).
 
     A module's is the share of partitions with a module nearer to it than `tau`. A node's is the
     share that put it in the module which best matches its own.

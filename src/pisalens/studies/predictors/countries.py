@@ -19,9 +19,9 @@ from pisalens.survey.pooling import Design, Floats
 from pisalens.survey.sample import Sample
 from pisalens.tasks import Failure, Task, task_seed
 
-TRAINING_ALLOWANCE = 2.0
-"""Replicates vary who is scored, but not who is trained on. With a single plausible value, nothing
-else shows how the fit varies, so the sampling variance is multiplied by this."""
+TRAINING_ALLOWANCE = 1.5
+"""Replicates vary who is scored, but not who is trained on, and refitting for each plausible value
+shows only part of that. So the sampling variance is multiplied by 1 + this / plausible values."""
 Models = Mapping[str, tuple[Any, list[dict[str, Any]]]]
 
 
@@ -105,9 +105,8 @@ def prepare(sample: Sample, plan: Plan, all_students: int) -> tuple[Country, dic
         for name, (model, grid) in reversed([*plan.models.items()])
         for number, split in enumerate(splits)
     }
-    design = sample.design
-    if len(labels) == 1:
-        design = replace(design, factor=design.factor * TRAINING_ALLOWANCE)
+    allowance = 1 + TRAINING_ALLOWANCE / len(labels)
+    design = replace(sample.design, factor=sample.design.factor * allowance)
     description = _describe(sample, labels, all_students, len(features))
     return Country(code, design, features, themes, problem, splits, description), tasks
 

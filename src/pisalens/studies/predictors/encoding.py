@@ -67,17 +67,23 @@ class Students:
     @cached_property
     def one_hot(self) -> Singles:
         """Shaped (students, levels)."""
-        one_hot = np.zeros((len(self), self.encoding.level_starts[-1]), np.float32)
-        np.put_along_axis(one_hot, self.own_levels, 1, axis=1)
-        return one_hot
+        return _scattered(self.own_levels, np.float32(1), self.encoding.level_starts[-1])
 
     @cached_property
     def x(self) -> Singles:
         """The model's input, shaped (students, columns)."""
-        return self.one_hot @ self.encoding.levels
+        # A level sets at most one column of its block.
+        encoding, own = self.encoding, self.own_levels
+        values = encoding.levels.max(axis=1)
+        first = encoding.column_starts[encoding.block_of_level]
+        columns = np.where(values > 0, encoding.levels.argmax(axis=1), first)
+        return _scattered(columns.take(own), values.take(own), encoding.column_starts[-1])
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Students":
-        return Students(self.codes[rows], self.encoding)
+        part = Students(self.codes[rows], self.encoding)
+        if "x" in vars(self):  # Copying is quicker than working it out again.
+            vars(part)["x"] = self.x[rows]
+        return part
 
     def only(self, blocks: Sequence[int]) -> "Students":
         kept = Encoding(tuple(self.encoding.blocks[block] for block in blocks))
@@ -94,6 +100,12 @@ class Students:
                 blocks += [np.array([[0], [1]], np.float32)] * len(block)
                 codes += [levels == level for level in range(len(block))]
         return Students(np.column_stack(codes).astype(np.uint8), Encoding(tuple(blocks)))
+
+
+def _scattered(columns: NDArray[np.int64], values: Singles | np.float32, width: int) -> Singles:
+    matrix = np.zeros((len(columns), width), np.float32)
+    matrix.reshape(-1)[columns + width * np.arange(len(columns))[:, None]] = values
+    return matrix
 
 
 def fill_gaps(

@@ -223,9 +223,5 @@ def _country_notes(countries: list[Country], plan: Plan) -> list[str]:
                 [],
             ).append(country.code)
     notes = [f"In {listing(codes, 100)}: {what}." for what, codes in affected.items()]
-    notes += design_notes({country.code: country.design for country in countries})
-    if len(plan.score.columns) == 1 and plan.settings.intervals == "replicates":
-        notes.append(
-            "There is one plausible value, so no imputation variance; the predictors' sampling variance is doubled to allow for training."
-        )
+    notes += design_notes({country.code: country.design for country in countries}, plan.score)
     return notes

@@ -10,7 +10,7 @@ from pisalens.studies.predictors.models.base import Fitted, Labels, Linear, Sett
 
 Floats = NDArray[np.float64]
 MOST_STEPS = 100
-SETTLED = 1e-4
+SETTLED = 1e-6
 """The loss, summed over all students, that a further step would still gain."""
 
 

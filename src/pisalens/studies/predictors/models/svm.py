@@ -18,7 +18,8 @@ from pisalens.studies.predictors.models.base import (
 )
 from pisalens.studies.predictors.models.dual import solve_kernel, solve_linear
 
-KERNELS = ("rbf", "linear", "poly")
+INTERCEPT_SCALE = 2
+"""The linear solver penalises the intercept too; a larger constant column makes that negligible."""
 ROWS_AT_ONCE = 256
 
 
@@ -123,14 +124,14 @@ class SupportVectorMachine:
         included: Labels,
         rng: np.random.Generator,
     ) -> list[Fitted]:
-        weights = class_weights(labels, included)
+        gamma = 1 / (students.x.shape[1] * max(students.x.var(dtype=float), 1e-12))
+        students, labels, weights = _merge_alike(students, labels, class_weights(labels, included))
         if len(students) > self.most_students:
-            rows, chance = _subsample(
-                class_weights(labels, 1).mean(axis=0), self.most_students, rng
-            )
+            rows, chance = _subsample(weights.mean(axis=0), self.most_students, rng)
+            # Scaled to the smaller sample, so that C means what it would for those students alone.
+            share = len(rows) / len(students)
             students, labels = students.take(rows), labels[:, rows]
-            weights = class_weights(labels, included[:, rows] / chance)
-            weights *= (included[:, rows].sum(axis=1) / weights.sum(axis=1))[:, None]
+            weights = class_weights(labels, share * weights[:, rows] / chance)
         signs, weights = np.where(labels, 1, -1).astype(np.float32), weights.astype(np.float32)
         fits: dict[tuple[str, float], Fitted] = {}
         gram = np.empty((len(students), len(students)), np.float32)  # Untouched if all are linear.
@@ -139,7 +140,6 @@ class SupportVectorMachine:
             if name == "linear":
                 found = _linear_path(students, signs, weights, path, rng)
             else:
-                gamma = 1 / (students.x.shape[1] * max(students.x.var(dtype=float), 1e-12))
                 found = _kernel_path(Kernel(name, gamma, students), gram, signs, weights, path)
             fits |= {(name, c): fitted for c, fitted in zip(path, found, strict=True)}
         return [fits[setting["kernel"], setting["C"]] for setting in settings]
@@ -169,10 +169,10 @@ def _linear_path(
     path: list[float],
     rng: np.random.Generator,
 ) -> Iterator[Fitted]:
-    # Centred, the problem is far better conditioned, and the penalty on the intercept is negligible.
+    # Centred, the problem is far better conditioned, and the intercept is small.
     centre, width = students.x.mean(axis=0), students.x.shape[1]
     x = np.zeros((len(students), -(-(width + 1) // 32) * 32), np.float32)
-    x[:, :width], x[:, width] = students.x - centre, 1
+    x[:, :width], x[:, width] = students.x - centre, INTERCEPT_SCALE
     alphas, last = np.zeros_like(signs), path[0]
     for c in path:
         alphas = np.where(alphas == last * weights, c * weights, alphas * (c / last))
@@ -180,8 +180,24 @@ def _linear_path(
         for problem in zip(signs, c * weights, alphas, betas, strict=True):
             solve_linear(x, *problem, rng.integers(2**63, dtype=np.uint64))
         coefficients = betas[:, : width + 1].astype(float)
-        coefficients[:, -1] -= coefficients[:, :-1] @ centre
+        coefficients[:, -1] = INTERCEPT_SCALE * coefficients[:, -1] - coefficients[:, :-1] @ centre
         yield Linear(coefficients)
+
+
+def _merge_alike(
+    students: Students, labels: Labels, weights: NDArray[np.float64]
+) -> tuple[Students, Labels, NDArray[np.float64]]:
+    """Students with the same answers and class as one, with their summed weight: the same problem.
+
+    With few variables, that shrinks the kernel matrix many times over.
+    """
+    answers = np.ascontiguousarray(students.codes).view(f"V{students.codes.shape[1]}")[:, 0]
+    _, first, pattern = np.unique(answers, return_index=True, return_inverse=True)
+    kinds, kind = np.unique(2 * pattern + labels, return_inverse=True)
+    if len(kinds) > 0.8 * len(students):
+        return students, labels, weights
+    summed = np.array([np.bincount(*pair, len(kinds)) for pair in zip(kind, weights, strict=True)])
+    return students.take(first[kinds // 2]), np.tile(kinds % 2 == 1, (len(labels), 1)), summed
 
 
 def _subsample(

@@ -1,0 +1,128 @@
+"""Timing, peak memory and the inputs that the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import psutil
+
+import pisalens
+from pisalens.data.archives import File
+from pisalens.data.readers import open_source
+from pisalens.data.simulation import write_sav
+
+PEERS = Path(__file__).with_name("peers")
+WORK = Path(
+    os.environ.get("PISALENS_BENCHMARK_FOLDER")
+    or Path(tempfile.gettempdir()) / "pisalens-benchmarks"
+)
+PISALENS = (sys.executable, "-m", "pisalens")
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    gigabytes: float
+    """The peak of the process and its workers together."""
+    output: str
+
+
+def real(name):
+    return Path(os.environ["PISALENS_TEST_DATA"]).resolve() / name
+
+
+def turkey():
+    return real("pisa2018-tur/CY07_MSU_STU_QQQ.sav")
+
+
+def whole_cycle(copies=80):
+    """Türkiye's students under that many codes: a file of a real cycle's length and width."""
+    if not (path := WORK / f"cycle{copies}.sav").exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        source = open_source(File(turkey()))
+        frame = source.read([*source.variables], keep_codes=True)
+        parts = [
+            frame.with_columns(CNT=pl.lit(f"Z{n // 26 + 65:c}{n % 26 + 65:c}"))
+            for n in range(copies)
+        ]
+        write_sav(pl.concat(parts), [*source.variables.values()], path)
+    return path
+
+
+def simulated(countries, students, cognitive=False):
+    if not (path := WORK / f"simulated-{countries}-{students}-{cognitive}").exists():
+        pisalens.simulate(
+            path, countries=countries, students=students, groups=4, cognitive=cognitive
+        )
+    return path
+
+
+def call(function, repeats=3):
+    """The best of some calls in this process, each with an empty cache."""
+    times = []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["PISALENS_CACHE"] = cache
+            start = time.perf_counter()
+            function()
+            times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def process(*command, repeats=1, **environment):
+    """The best of some runs of a whole process, each with an empty cache and in a new folder."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
+            env = os.environ | {"PISALENS_CACHE": f"{folder}/cache"} | environment
+            start, peak = time.perf_counter(), 0
+            with psutil.Popen(
+                [*map(str, command)], cwd=folder, env=env, stdout=output, stderr=subprocess.STDOUT
+            ) as running:
+                while running.poll() is None:
+                    peak = max(peak, _memory(running))
+                    time.sleep(min(0.2, max(0.01, (time.perf_counter() - start) / 100)))
+            seconds = time.perf_counter() - start
+            output.seek(0)
+            runs.append(Measured(seconds, peak / 1e9, output.read()))
+            if running.returncode:
+                raise RuntimeError(f"{command} failed:\n{runs[-1].output}")
+    return min(runs, key=lambda run: run.seconds)
+
+
+def _memory(parent):
+    try:
+        return sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True)))
+    except psutil.Error:
+        return 0
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def row(*cells):
+    print(
+        "|",
+        " | ".join(
+            f"{c:,.0f}"
+            if isinstance(c, float) and c >= 100
+            else f"{c:.3g}"
+            if isinstance(c, float)
+            else str(c)
+            for c in cells
+        ),
+        "|",
+        flush=True,
+    )
+
+
+def ratio(peer, ours):
+    return f"{peer / ours:.{int(peer < 20 * ours)}f}x"

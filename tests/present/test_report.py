@@ -1,0 +1,258 @@
+"""The demo's report, in a real browser with no network."""
+
+import csv
+import errno
+import io
+import json
+import pickle
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import openpyxl
+import polars as pl
+import pytest
+from helpers import QUICK, partition, planted_groups, simulated
+
+import pisalens
+from pisalens import InputError
+from pisalens.data.codebook import Variable
+from pisalens.data.readers.frame import FrameSource
+from pisalens.present.figures import FIGURES
+from pisalens.present.figures.base import View
+from pisalens.present.page.findings import findings
+
+NASTY = ["</script><b>", "=1+1"]
+
+OVERLAPS = """() => [...document.querySelectorAll('figure svg')].flatMap((svg) => {
+  const frame = svg.getBoundingClientRect(), name = svg.closest('figure').id;
+  const texts = [...svg.querySelectorAll('text')].filter((t) => t.textContent.trim() && t.getAttribute('opacity') !== '0');
+  const boxes = texts.map((t) => t.getBoundingClientRect());
+  const slanted = (t) => /rotate\\((?!-?90|270)/.test(t.getAttribute('transform'));
+  return boxes.flatMap((a, i) => [
+    ...(a.left < frame.left - 1 || a.right > frame.right + 1 || a.top < frame.top - 1 || a.bottom > frame.bottom + 1 ? [`${name}: ${texts[i].textContent} is clipped`] : []),
+    ...boxes.slice(0, i).flatMap((b, j) => !slanted(texts[i]) && !slanted(texts[j])
+      && Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2.5 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2.5
+      ? [`${name}: ${texts[i].textContent} overlaps ${texts[j].textContent}`] : []),
+  ]);
+})"""
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return pisalens.demo()
+
+
+@pytest.fixture(scope="module")
+def saved(demo, tmp_path_factory):
+    return pisalens.save(demo, tmp_path_factory.mktemp("demo"), focus="XAB").parent
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    if not (
+        chromium := next(
+            filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+        )
+    ):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking"]
+        )
+        page, problems = browser.new_context(offline=True).new_page(), []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith(("file:", "data:")) or problems.append(request.url)
+            ),
+        )
+        yield page
+        browser.close()
+    assert not problems
+
+
+def test_the_demo_recovers_what_was_planted(demo):
+    simulation = simulated(12, 100)
+    means = demo.importance.group_by("country", "variable").agg(pl.col("estimate").mean())
+    for country in simulation.truth:
+        assert set(means.filter(country=country.code).top_k(3, by="estimate")["variable"]) == set(
+            country.effects
+        )
+    assert partition(demo.groups.filter("supported"), "group") == planted_groups(simulation)
+    assert partition(demo.clusters.filter(schools="all"), "cluster") == planted_groups(simulation)
+
+
+def test_the_folder_holds_what_is_promised(saved, demo):
+    promised = {
+        "performance": "country model variables metric estimate ci_low ci_high",
+        "importance": "country model variable label estimate ci_low ci_high",
+        "grid_jsd": "quantiles jsd",
+        "clusters": "schools country cluster support",
+    }
+    for name, columns in promised.items():
+        assert {"domain", *columns.split()} <= set(
+            pl.read_csv(saved / f"tables/{name}.csv").columns
+        )
+    drawn = {path.stem for path in (saved / "figures").iterdir()}
+    assert drawn == {name for figures in FIGURES.values() for name in figures} - {
+        "indicator_tree",
+        "cycles",
+    }
+    assert all("Simulated data" in path.read_text() for path in (saved / "figures").iterdir())
+    book = openpyxl.load_workbook(saved / "tables.xlsx", read_only=True)
+    assert book.sheetnames == ["about", *demo.tables]
+    book.close()
+    assert json.loads((saved / "run.json").read_text())["inputs"][0]["name"].startswith("SIMULATED")
+
+
+def test_the_picker_tooltips_and_sorting_work_offline(page, saved):
+    page.goto((saved / "report.html").as_uri())
+    assert "Belovia" in page.inner_text("#findings")
+    assert page.input_value("#country") == "XAB"
+    page.select_option("#country", "XAC")
+    assert page.locator("figure:has(.picked)").count() >= 12
+    assert set(
+        page.locator("tr.picked").evaluate_all("rows => rows.map(row => row.dataset.country)")
+    ) == {"XAC"}
+    page.locator("#figure-ranking path.picked").hover()
+    assert page.inner_text("#tooltip").startswith("Cormark [XAC]: ")
+    table = page.locator("table").first
+    for descending in (False, True):
+        table.get_by_role("button", name="Mean").click()
+        means = [
+            float(cell.split()[0]) for cell in table.locator("td:nth-child(3)").all_inner_texts()
+        ]
+        assert means == sorted(means, reverse=descending)
+    assert page.evaluate(OVERLAPS) == []
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_findings_claim_only_what_the_intervals_support():
+    alike = simulated(4, 900, groups=1, mean=489, effects={}, escs_slope=0, private_bonus=0)
+    report = pisalens.report(alike.dataset(), models="lr", resamples=20, **QUICK)
+    text = " ".join(findings(report.chapters[0], View(report.run.country_names)))
+    for claim in (
+        "cannot be told apart",
+        "do not tell better than chance",
+        "No group of countries is reliably alike",
+    ):
+        assert claim in text
+    assert "Every model relies" not in text
+
+
+def test_users_text_stays_text(small, page, tmp_path, run):
+    names = dict(zip(["XAA", "XAB"], NASTY, strict=True))
+    frame = small.students.select(
+        "CNTSCHID",
+        "W_FSTUWT",
+        "PV1MATH",
+        "ESCS",
+        "ST011Q01TA",
+        "ST013Q01TA",
+        CNT=pl.col("CNT").replace(names),
+        CYC="CYC",
+    )
+    codebook = [
+        Variable("ST011Q01TA", "", dict(zip((1.0, 2.0), NASTY, strict=True)), ((5, 9),)),
+        Variable("A", NASTY[0]), Variable("B", NASTY[1]),
+    ]  # fmt: skip
+    source = FrameSource(frame.with_columns(A="ESCS", B="ST013Q01TA"), "a.sav", codebook)
+    report = pisalens.report(
+        [source, small.schools.with_columns(pl.col("CNT").replace(names))],
+        variables="A,B,ST011Q01TA",
+        models="lr",
+        resamples=5,
+    )
+    path = pisalens.save(report, tmp_path, focus=NASTY[0])
+    page.goto(path.as_uri())
+    assert page.locator("script").count() == 1
+    assert page.locator("b:not(figcaption b)").count() == 0
+    for label in NASTY:
+        assert label in page.inner_text("main")
+        assert label in ElementTree.parse(tmp_path / "figures/importance.svg").getroot().itertext()
+    for table in (tmp_path / "tables").iterdir():
+        assert not [
+            cell
+            for row in csv.reader(io.StringIO(table.read_text()))
+            for cell in row
+            if cell.startswith("=")
+        ]
+    assert "'=1+1" in (tmp_path / "tables/importance.csv").read_text()
+    cells = [
+        cell
+        for sheet in openpyxl.load_workbook(tmp_path / "tables.xlsx")
+        for row in sheet
+        for cell in row
+    ]
+    assert {cell.data_type for cell in cells if cell.value in NASTY} == {"s"}
+
+
+def test_results_show_in_a_notebook_and_convert_to_pandas(demo):
+    for result in (demo, *demo.parts, pisalens.tree("paper")):
+        bundle = result._repr_mimebundle_()
+        assert "<svg" in bundle["text/html"]
+        assert "<table" in bundle["text/html"]
+        assert result.to_pandas().shape == next(iter(result.tables.values())).shape
+    assert pickle.loads(pickle.dumps(demo)).clusters.equals(demo.clusters)
+
+
+def test_every_figure_is_a_valid_altair_chart(demo):
+    for name in {name for figures in FIGURES.values() for name in figures} - {
+        "indicator_tree",
+        "cycles",
+    }:
+        assert pisalens.plot(demo, name, focus="XAA").to_dict(validate=True)["title"]["text"]
+    with pytest.raises(InputError, match="Did you mean tanglegram"):
+        pisalens.plot(demo, "tanglegarm")
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+@pytest.fixture(scope="module")
+def two_results(data):
+    return pisalens.tree("paper"), pisalens.mean(data, "math")
+
+
+def test_saving_again_replaces_only_what_pisalens_wrote(two_results, tmp_path):
+    pisalens.save(two_results[0], tmp_path, figures="png,pdf")
+    assert (tmp_path / "figures/indicator_tree.png").read_bytes().startswith(b"\x89PNG")
+    (tmp_path / "tables/mine.csv").write_text("mine")
+    (tmp_path / "tables/groups.csv").write_text("edited")
+    pisalens.save(two_results[1], tmp_path)
+    assert sorted(contents(tmp_path / "tables")) == ["groups.csv", "mean.csv", "mine.csv"]
+    assert [*contents(tmp_path / "figures")] == ["estimates.svg"]
+    before = contents(tmp_path)
+    with pytest.raises(
+        InputError, match=r"tables/groups\.csv, which pisalens did not write or which changed"
+    ):
+        pisalens.save(two_results[0], tmp_path)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("method", ["write_bytes", "replace"])
+@pytest.mark.parametrize("after", [2, 4])
+def test_a_full_disk_leaves_the_folder_as_it_was(two_results, tmp_path, monkeypatch, method, after):
+    pisalens.save(two_results[1], tmp_path / "old")
+    before, calls, original = contents(tmp_path), iter(range(1000)), getattr(Path, method)
+
+    def failing(*arguments):
+        if next(calls) == after * (2 if method == "replace" else 1):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return original(*arguments)
+
+    monkeypatch.setattr(Path, method, failing)
+    with pytest.raises(InputError, match="No space left"):
+        pisalens.save(two_results[0], tmp_path / "old")
+    assert contents(tmp_path) == before
