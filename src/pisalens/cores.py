@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from pisalens.errors import check_range
 
@@ -21,11 +22,16 @@ def core_count(jobs: int | None = None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def map_on_threads(
     function: Callable[[Item], Value], items: Iterable[Item], jobs: int | None = None
 ) -> list[Value]:
     """For array code, which releases the GIL. One BLAS thread each keeps every digit the same."""
-    with threadpool_limits(1):
+    with _blas().limit(limits=1):
         if (cores := core_count(jobs)) == 1:
             return list(map(function, items))
         with ThreadPoolExecutor(cores) as pool:

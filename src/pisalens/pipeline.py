@@ -26,9 +26,8 @@ from pisalens.studies.sectors.study import sectors
 from pisalens.studies.study import Run, configure, main_score
 from pisalens.survey.equity import equity
 from pisalens.survey.levels import levels
-from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.quarters import QUARTER
 from pisalens.survey.ranking import ranking
-from pisalens.survey.sample import design_columns
 
 _OPTIONS: dict[Callable[..., Part], list[str]] = {
     study: [*signature(study).parameters, *(entry.name for entry in fields(settings.Settings))]
@@ -120,7 +119,7 @@ def _read_ahead(data: Dataset, scores: list[str], options: dict[str, Any]) -> No
     """One pass over the file for all parts, and every name checked before the long work starts."""
     names = [
         *scores,
-        *design_columns(data),
+        *data.design_columns,
         *filter(data.has, ("sex", "sector", data.layout.background or "")),
     ]
     with suppress(UnsupportedError):

@@ -12,7 +12,8 @@ import pisalens as pisa
 from pisalens import InputError
 from pisalens.data.replicates import BUILT_REPLICATES, fay_factor, school_factors
 from pisalens.survey.correlation import spearman
-from pisalens.survey.quantiles import quantiles, quarter_shares, quarters
+from pisalens.survey.quarters import EqualGroups
+from pisalens.survey.ranks import quantiles
 
 STATISTICS = {
     "mean": lambda d, **o: pisa.mean(d, "math", by="escs_quarter", **o),
@@ -61,7 +62,7 @@ def test_a_weight_counts_as_that_many_students(rows, share):
 @given(values_and_counts)
 def test_each_quarter_holds_a_quarter_despite_ties(rows):
     values, weights = rows[0] * 1.0, np.array([rows[1], rows[1][::-1]], float)
-    shares = quarter_shares(quarters(values, weights), values)
+    shares = EqualGroups(values, weights).shares(values)
     np.testing.assert_allclose((shares * weights).sum(axis=-1) / weights.sum(axis=-1), 0.25)
     assert shares.min() >= 0
 

@@ -20,6 +20,7 @@ from pisalens.data.countries import (
 )
 from pisalens.data.cycles import Cycle
 from pisalens.data.keys import (
+    ALL_WEIGHTS,
     COUNTRY,
     KEYS,
     SCHOOL,
@@ -31,6 +32,7 @@ from pisalens.data.keys import (
     extract_keys,
     key_sources,
     student_keys,
+    weight_arrays,
 )
 from pisalens.data.layout import Layout
 from pisalens.data.points import POINTS, student_points
@@ -88,14 +90,19 @@ class Dataset:
         return (*self._notes, *(note for table in self._tables for note in table.notes.values()))
 
     @cached_property
-    def countries(self) -> tuple[str, ...]:
-        return tuple(self.read([])[COUNTRY].rle().struct.field("value"))
+    def sizes(self) -> dict[str, int]:
+        """How many rows each country has, in their order."""
+        return {code: size for size, code in self.read([])[COUNTRY].rle().struct.unnest().rows()}
 
     @property
+    def countries(self) -> tuple[str, ...]:
+        return tuple(self.sizes)
+
+    @cached_property
     def country_names(self) -> dict[str, str]:
         return self._names(self.countries)
 
-    @property
+    @cached_property
     def pool(self) -> tuple[str, ...]:
         """The countries that count in a pool or an average: no region beside its own country."""
         return without_overlaps(self.countries, self.cycle.facts.get("regions", {}))
@@ -111,6 +118,12 @@ class Dataset:
         return [name for name in self.layout.pvs if name in self.cycle.domains] or [
             *self.layout.pvs
         ]
+
+    @property
+    def design_columns(self) -> list[str]:
+        """What to `read` for the replicate weights."""
+        zones = self.layout.jackknife
+        return [zones.zone, zones.half] if zones else [ALL_WEIGHTS] * bool(self.layout.replicates)
 
     @cached_property
     def codebook(self) -> dict[str, Variable]:
@@ -156,7 +169,8 @@ class Dataset:
 
         Columns not yet in memory are read in one pass, so ask for all that are needed at once.
         """
-        columns = list(dict.fromkeys(c for name in names for c in self.variable(name).columns))
+        listed = ([name] if name == ALL_WEIGHTS else self.variable(name).columns for name in names)
+        columns = list(dict.fromkeys(column for own in listed for column in own))
         self._fetch(columns)
         return pl.DataFrame([self._columns[column] for column in (*KEYS, *columns)])
 
@@ -170,13 +184,19 @@ class Dataset:
 
     def with_options(self, **options: Any) -> "Dataset":
         """The same data for other `countries` or `difficulties`."""
-        columns = {k: v for k, v in self._columns.items() if k not in {p.name for p in POINTS}}
-        if "countries" in options and (columns or "countries" in self.options):
+        data = self
+        if "countries" in options and (self._columns or "countries" in self.options):
             chosen = select_countries(options["countries"], self.country_names, self.oecd)
-            rows = self._columns[COUNTRY].is_in(chosen)
-            columns = {name: self._columns[name].filter(rows) for name in columns or self._columns}
+            data = self.with_rows(self._columns[COUNTRY].is_in(chosen))
+        stale = {variable.name for variable in POINTS}
+        columns = {name: values for name, values in data._columns.items() if name not in stale}
         return replace(
-            self, options={**self.options, **options}, _columns=columns, _notes=[*self._notes]
+            data, options={**self.options, **options}, _columns=columns, _notes=[*self._notes]
+        )
+
+    def with_rows(self, kept: pl.Series) -> "Dataset":
+        return replace(
+            self, _columns={n: values.filter(kept) for n, values in self._columns.items()}
         )
 
     def with_columns(self, *columns: pl.Series) -> "Dataset":
@@ -223,7 +243,9 @@ class Dataset:
             self._notes.extend(notes)
 
     def _read_stored(self, columns: list[str]) -> dict[str, pl.Series]:
-        found = self._read_students([c for c in columns if c in self.students.variables])
+        found = self._read_students(
+            [c for c in columns if c in self.students.variables or c == ALL_WEIGHTS]
+        )
         keys = pl.DataFrame([(self._columns | found)[key] for key in KEYS])
         context = (self.cycle, self.layout)
         if self.schools and (held := [c for c in columns if c in self.schools.variables]):
@@ -242,16 +264,18 @@ class Dataset:
         roles = [] if self._columns else list(key_sources(self.layout).values())
         if not columns and self._columns:
             return {}
-        wanted = list(dict.fromkeys([*roles, *columns])) or [next(iter(self.students.variables))]
+        weights = [str(self.layout.weight), *self.layout.replicates] * (ALL_WEIGHTS in columns)
+        plain = [*roles, *(column for column in columns if column != ALL_WEIGHTS)]
+        wanted = list(dict.fromkeys([*plain, *weights])) or [next(iter(self.students.variables))]
         design = {*key_sources(self.layout).values(), *self.layout.replicates}
         frame = self.students.read(wanted, verbatim=design)
         found = {} if self._columns else self._ordered_keys(frame).to_dict()
         rows = (self._columns | found)[_ROW]
-        for column in wanted:
+        if weights:
+            found[ALL_WEIGHTS] = weight_arrays(frame[weights], rows, self.students.name)
+        for column in dict.fromkeys(plain):
             # One column at a time, so that the unordered copy never doubles the memory.
             found[column] = frame.drop_in_place(column).rechunk().gather(rows)
-            if column in self.layout.replicates:
-                check_weights(found[column], column, self.students.name)
         return found
 
     def _ordered_keys(self, frame: pl.DataFrame) -> pl.DataFrame:

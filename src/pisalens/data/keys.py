@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
+from pisalens.cores import map_on_threads
 from pisalens.data.cycles import Cycle
 from pisalens.data.layout import Layout
 from pisalens.data.readers.numbers import require_numbers
@@ -12,7 +14,10 @@ from pisalens.errors import InputError
 
 COUNTRY, SCHOOL, STUDENT, STRATUM, WEIGHT = "_country", "_school", "_student", "_stratum", "_weight"
 KEYS = (COUNTRY, SCHOOL, STUDENT, STRATUM, WEIGHT)
+ALL_WEIGHTS = "_all_weights"
+"""One array per student: the full weight, then the replicate weights."""
 ONE_COUNTRY = "All"
+ROWS_AT_ONCE = 2**11
 
 
 def key_sources(layout: Layout) -> dict[str, str]:
@@ -44,6 +49,27 @@ def extract_keys(frame: pl.DataFrame, cycle: Cycle, layout: Layout) -> pl.DataFr
     return pl.DataFrame(keys)
 
 
+def weight_arrays(frame: pl.DataFrame, rows: pl.Series, file: str) -> pl.Series:
+    """The frame's weights for the given rows, side by side, so that a country's are one block."""
+    kept = np.full(frame.height, -1)
+    kept[rows.to_numpy()] = np.arange(len(rows))
+    frame = pl.DataFrame([require_numbers(column, f"The weight {column.name}") for column in frame])
+    weights = np.empty(
+        (len(rows) + 1, frame.width)
+    )  # The spare last row takes all that are not kept.
+
+    def fill(start: int) -> None:
+        places = kept[start : start + ROWS_AT_ONCE]
+        weights[places] = frame.slice(start, ROWS_AT_ONCE).to_numpy(order="c")
+
+    map_on_threads(fill, range(0, frame.height, ROWS_AT_ONCE))
+    weights = weights[:-1]
+    for position in () if weights.min() >= 0 else np.flatnonzero(~(weights.min(axis=0) >= 0)):
+        name = frame.columns[position]
+        check_weights(pl.Series(weights[:, position], nan_to_null=True), name, file)
+    return pl.Series(ALL_WEIGHTS, weights)
+
+
 def check_complete(values: pl.Series, what: str, file: str) -> None:
     if gaps := values.null_count():
         raise InputError(
@@ -63,7 +89,8 @@ def check_weights(weights: pl.Series, name: str, file: str) -> None:
 
 def check_unique(keys: pl.DataFrame, columns: Sequence[str], who: str, file: str) -> None:
     named = keys.select(columns).drop_nulls()
-    if named.n_unique() < named.height:
+    # Hashes settle the usual case at a tenth of the cost.
+    if named.hash_rows().n_unique() < named.height and named.n_unique() < named.height:
         twice = named.filter(~named.select(pl.struct(pl.all()).is_first_distinct()).to_series())
         country, *_, identifier = twice.row(0)
         raise InputError(

@@ -54,8 +54,8 @@ def find_layout(cycle: Cycle, columns: Collection[str], options: Mapping[str, An
     for role in roles.keys() - waived:
         if options.get(role):
             roles[role] = _columns(options[role], columns, role)[0]
-    other_weight = "weight" in waived or roles["weight"] != usual.get("weight")
-    if options.get("replicates") and "replicates" not in waived:
+    other_weight = not roles["weight"] or roles["weight"] != usual.get("weight")
+    if options.get("replicates") and "replicates" not in waived and roles["weight"]:
         design = _own_replicates(cycle, columns, options)
     elif other_weight or "replicates" in waived:
         design = {}  # The cycle's replicates belong to its own weight.

@@ -44,7 +44,7 @@ class DataOptions(TypedDict, total=False):
 def load(data: Data, **options: Unpack[DataOptions]) -> Dataset:
     """Open the data, and read and check the weights and scores; the rest is read on demand."""
     dataset = open_data(data, **options)
-    dataset.read([*dataset.layout.replicates, *dataset.domains])
+    dataset.read([*dataset.design_columns, *dataset.domains])
     return dataset
 
 

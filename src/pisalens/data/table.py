@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from math import isfinite
 
 import polars as pl
 
@@ -75,7 +76,7 @@ def _without_codes(values: pl.Series, missing: Ranges) -> pl.Series:
 def _plain(values: pl.Series) -> pl.Series:
     if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
         numbers = values.cast(pl.Float64)
-        return numbers if numbers.is_finite().all() else numbers.set(~numbers.is_finite(), None)
+        return numbers if isfinite(numbers.sum()) else numbers.set(~numbers.is_finite(), None)
     return values.cast(pl.String).str.strip_chars().replace("", None)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from pisalens.data.loading import Data
 from pisalens.errors import choose
-from pisalens.survey.moments import centred, covariances
 from pisalens.survey.pooling import Floats
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample
+from pisalens.survey.weighted import centred, covariances
 
 
 def correlation(

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from pisalens.data.loading import Data
 from pisalens.errors import InputError
-from pisalens.survey.moments import centred, covariances, weighted_means
 from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import QUARTER, quantiles, quarter_shares, quarters
+from pisalens.survey.quarters import QUARTER, EqualGroups
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample, background
+from pisalens.survey.weighted import centred, covariances, weighted_means
 
 GAP = "Top quarter - Bottom quarter"
 
@@ -24,6 +24,8 @@ def equity(data: Data, variable: str = "math", **options: Unpack[Options]) -> Re
     score in the top quarter; `between_schools` the variance between schools; and `isolation` runs
     from 0 to 1 as the bottom quarter has schools to itself. Quarters are always the country's.
     """
+    from pisalens.survey.ranks import quantiles
+
     query = Query.of(data, variable, options)
     score, index = query.variable(variable), background(query.data)
     if QUARTER in query.selectors:
@@ -32,8 +34,8 @@ def equity(data: Data, variable: str = "math", **options: Unpack[Options]) -> Re
     def kernel(cell: Sample) -> Terms:
         scores, status, weights = cell.values(score), cell.values(index), cell.weights
         country = cell.whole.take(cell.whole.has_values([score, index]))
-        cuts = quarters(cell.whole.values(index)[0], cell.whole.weights)
-        in_quarter = quarter_shares(cuts, status[0]) * weights
+        cuts = EqualGroups(cell.whole.values(index)[0], cell.whole.weights)
+        in_quarter = cuts.shares(status[0]) * weights
         means = [weighted_means(scores, quarter) for quarter in in_quarter]
         x, y = centred(status), centred(scores)
         together, spread = covariances(x, y, weights), covariances(x, x, weights)
@@ -66,12 +68,16 @@ def _share_above(scores: Floats, cuts: Floats, weights: Floats) -> Floats:
     return np.asarray(above / weights.sum(axis=1))
 
 
+def _school_sums(weights: Floats, starts: NDArray[np.intp]) -> Floats:
+    return np.array([school.sum(axis=0) for school in np.split(weights.T, starts[1:])]).T
+
+
 def _within_schools(scores: Floats, weights: Floats, starts: NDArray[np.intp]) -> Floats:
     """The mean variance within schools, corrected for the few students that each contributes.
 
     Uncorrected, the noise in each school's mean would pass for variance between schools.
     """
-    totals = np.add.reduceat(weights, starts, axis=1)
+    totals = _school_sums(weights, starts)
     kept = 1 - np.add.reduceat(weights[0] ** 2, starts) / totals[0] ** 2
     within, weight = np.zeros((len(scores), len(weights))), np.zeros(len(weights))
     powers = np.vstack([scores, scores**2])
@@ -85,7 +91,7 @@ def _within_schools(scores: Floats, weights: Floats, starts: NDArray[np.intp]) -
 
 
 def _isolation(members: Floats, weights: Floats, starts: NDArray[np.intp]) -> Floats:
-    group, everyone = (np.add.reduceat(w, starts, axis=1) for w in (members, weights))
+    group, everyone = (_school_sums(w, starts) for w in (members, weights))
     outsiders = 1 - group / np.where(everyone > 0, everyone, 1)
     exposure = (group * outsiders).sum(axis=1) / group.sum(axis=1)
     return np.asarray(1 - exposure / (1 - group.sum(axis=1) / everyone.sum(axis=1)))[None]

@@ -32,6 +32,8 @@ class Expression:
         return list(self.names.values())
 
     def evaluate(self, sample: Sample) -> pl.Series:
+        if self.expression.meta.is_column():
+            return sample.column(self.variables[0])
         frame = pl.DataFrame({"": np.empty(len(sample), bool)}).with_columns(
             sample.column(variable).alias(name) for name, variable in self.names.items()
         )

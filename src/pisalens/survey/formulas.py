@@ -13,8 +13,8 @@ from pisalens.data.codebook import Code, Variable
 from pisalens.data.dataset import Dataset
 from pisalens.errors import InputError
 from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import QUARTER
-from pisalens.survey.sample import Sample, design_columns, find_variable
+from pisalens.survey.quarters import QUARTER
+from pisalens.survey.sample import Sample, find_variable
 from pisalens.survey.shares import categories
 
 MOST_TERMS = 300
@@ -30,7 +30,7 @@ class Predictors:
         names = re.findall(r"\w+", text) if self._is_sum else self._required_names()
         self.names = {name: find_variable(data, name) for name in names}
         stored = [v.name for v in (*self.variables, *others) if v is not QUARTER]
-        schema = data.read([*stored, *design_columns(data)]).schema
+        schema = data.read([*stored, *data.design_columns]).schema
         self._labels: dict[str, dict[Code, str]] = {
             name: categories(data, variable, [])
             for name, variable in self.names.items()

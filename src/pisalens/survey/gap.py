@@ -11,7 +11,7 @@ from pisalens.errors import InputError, choose, listing, split_names
 from pisalens.survey.levels import levels
 from pisalens.survey.moments import mean, sd
 from pisalens.survey.percentiles import parse_percents, percentiles
-from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.quarters import QUARTER
 from pisalens.survey.query import Options, Query
 from pisalens.survey.result import AVERAGE, OECD_AVERAGE, Result, Row
 from pisalens.survey.shares import shares

@@ -79,13 +79,21 @@ def cells(
     if not groupers:
         yield from [((), sample.take(kept))] * bool(kept.any())
         return
-    codes = pl.DataFrame({str(n): g.expression.evaluate(sample) for n, g in enumerate(groupers)})
-    codes = codes.with_columns(pl.col(pl.Boolean).cast(pl.String))
-    groups = codes.with_row_index().filter(kept).drop_nulls().group_by(codes.columns).agg("index")
-    if groups.height > MOST_GROUPS:
+    columns = [grouper.expression.evaluate(sample) for grouper in groupers]
+    columns = [c.cast(pl.String) if c.dtype == pl.Boolean else c for c in columns]
+    for column in filter(pl.Series.has_nulls, columns):
+        kept = kept & column.is_not_null().to_numpy()
+    rows = np.flatnonzero(kept)
+    # Text is ranked first, since sorting numbers is far quicker.
+    keys = np.array(
+        [(c if c.dtype.is_numeric() else c.rank("dense")).to_numpy()[rows] for c in columns]
+    )
+    order = np.lexsort(keys)
+    starts = np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1
+    if len(starts) >= MOST_GROUPS:
         raise InputError(
-            f"`by` splits {sample.country} into {groups.height:,} groups, past the limit of "
+            f"`by` splits {sample.country} into {len(starts) + 1:,} groups, past the limit of "
             f"{MOST_GROUPS:,}. For a continuous variable, group by a condition such as ESCS < 0."
         )
-    for key, rows in zip(groups.drop("index").iter_rows(), groups["index"], strict=True):
-        yield key, sample.take(rows.to_numpy())
+    for members in filter(len, np.split(rows[order], starts)):
+        yield tuple(column[int(members[0])] for column in columns), sample.take(members)

@@ -8,7 +8,6 @@ import numpy as np
 from pisalens.data.loading import Data
 from pisalens.errors import InputError, split_names
 from pisalens.survey.groups import Levels, proficiency_levels
-from pisalens.survey.moments import weighted_means
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample
@@ -32,7 +31,7 @@ def levels(
     def kernel(cell: Sample) -> Terms:
         values = cell.values(found)
         is_below = values < np.array(scale.bounds)[:, None, None]
-        below = 100 * weighted_means(is_below.reshape(-1, len(cell)).astype(float), cell.weights)
+        below = 100 * cell.means(is_below.reshape(-1, len(cell)))
         below = below.reshape(len(scale.bounds), len(values), -1).clip(max=100)
         terms = dict(zip(scale.names, np.diff(below, axis=0, prepend=0, append=100), strict=True))
         if cuts is None:

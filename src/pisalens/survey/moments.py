@@ -5,10 +5,10 @@ from typing import Unpack
 import numpy as np
 
 from pisalens.data.loading import Data
-from pisalens.survey.pooling import Floats
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample
+from pisalens.survey.weighted import centred, covariances
 
 
 def mean(data: Data, variable: str, **options: Unpack[Options]) -> Result:
@@ -17,7 +17,7 @@ def mean(data: Data, variable: str, **options: Unpack[Options]) -> Result:
     found = query.variable(variable)
 
     def kernel(cell: Sample) -> Terms:
-        return {"mean": weighted_means(cell.values(found), cell.weights)}
+        return {"mean": cell.means(cell.values(found))}
 
     return query.run(kernel, [found], "mean", f"{found.title}: mean")
 
@@ -32,19 +32,3 @@ def sd(data: Data, variable: str, **options: Unpack[Options]) -> Result:
         return {"sd": np.sqrt(covariances(values, values, cell.weights).clip(min=0))}
 
     return query.run(kernel, [found], "sd", f"{found.title}: standard deviation")
-
-
-def weighted_means(values: Floats, weights: Floats) -> Floats:
-    """Shaped (rows of values, rows of weights)."""
-    return np.asarray(values @ weights.T / weights.sum(axis=1))
-
-
-def centred(values: Floats) -> Floats:
-    """Shifted to a value of their own, so that squares lose no digits and a constant is exactly 0."""
-    return np.asarray(values - values[:, :1])
-
-
-def covariances(x: Floats, y: Floats, weights: Floats) -> Floats:
-    """Of centred values, with plausible values paired by number."""
-    means = weighted_means(np.vstack([x, y, x * y]), weights)
-    return means[len(x) + len(y) :] - means[: len(x)] * means[len(x) : len(x) + len(y)]

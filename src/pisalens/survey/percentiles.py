@@ -5,7 +5,6 @@ from typing import Unpack
 
 from pisalens.data.loading import Data
 from pisalens.errors import InputError, split_names
-from pisalens.survey.quantiles import quantiles
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample
@@ -21,6 +20,8 @@ def percentiles(
     **options: Unpack[Options],
 ) -> Result:
     """The percentiles `at`, without interpolation, and `p90 - p10` if both are among them."""
+    from pisalens.survey.ranks import quantiles
+
     query = Query.of(data, variable, options)
     found = query.variable(variable)
     percents = {f"p{percent:g}": percent for percent in parse_percents(at)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Z95 = NormalDist().inv_cdf(0.975)
+ROUNDING = 1 - 1e-12
+"""A share of the weight that is met exactly must stay met whatever the scale of the weights."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +25,19 @@ class Design:
     flags: tuple[str, ...] = field(default=(), compare=False)
 
 
+def of_students(weights: NDArray[Any], rows: NDArray[np.integer]) -> Any:
+    """Some students' weights. Each student's lie together in memory, which makes this a plain copy."""
+    return weights.T.take(rows, axis=0).T
+
+
 def pool(draws: Floats, design: Design) -> tuple[Floats, Floats]:
     """Estimate and variance from draws shaped (..., PVs, full weight then replicates)."""
     full, pvs = draws[..., 0], draws.shape[-2]
-    sampling = design.factor * np.square(draws[..., 1:] - full[..., None]).sum(axis=-1)
-    variance = sampling[..., 0] if design.first_pv_only else sampling.mean(axis=-1)
-    if pvs > 1:
-        variance = variance + (1 + 1 / pvs) * full.var(axis=-1, ddof=1)
-    return full.mean(axis=-1), variance
+    estimate, deviations = full.sum(axis=-1) / pvs, draws - draws[..., :1]
+    used = deviations[..., :1, :] if design.first_pv_only else deviations
+    sampling = design.factor * (used * used).sum(axis=(-2, -1)) / used.shape[-2]
+    between = np.square(full - estimate[..., None]).sum(axis=-1) / max(pvs - 1, 1)
+    return estimate, sampling + (1 + 1 / pvs) * between
 
 
 def resample(
@@ -48,11 +56,13 @@ class Estimate:
 
     parts: Mapping[Design, Floats]
 
+    @cached_property
     def pooled(self) -> tuple[float, float]:
         """The value and its standard error."""
-        pooled = [pool(draws, design) for design, draws in self.parts.items()]
-        value, variance = np.sum(pooled, axis=0)
-        return float(value), float(np.sqrt(variance))
+        values, variances = zip(
+            *(pool(draws, design) for design, draws in self.parts.items()), strict=True
+        )
+        return float(sum(values)), float(sum(variances)) ** 0.5
 
     def __add__(self, other: "Estimate") -> "Estimate":
         parts = dict(self.parts)

@@ -146,7 +146,7 @@ class Query:
     def _country(
         self, sample: Sample, kernel: Kernel, variables: Sequence[Variable]
     ) -> dict[Codes, list[Row]]:
-        known = sample.has_values(variables) & sample.weights.any(axis=0)
+        known = sample.has_values(variables)
         # Groups that depend on a plausible value hold other students under each of them.
         views = sample.each_pv(self.selectors)
         found: dict[Codes, list[tuple[Terms, int, int | None]]] = {}
@@ -169,7 +169,7 @@ def _rows(sample: Sample, parts: list[tuple[Terms, int, int | None]], views: int
         if len(parts) < views:
             reasons = ["no students under some plausible values"]
         estimate = None if reasons else Estimate({sample.design: np.concatenate(draws)})
-        if estimate and not all(map(isfinite, pooled := estimate.pooled())):
+        if estimate and not all(map(isfinite, pooled := estimate.pooled)):
             reasons = ["undefined in some replicates" if isfinite(pooled[0]) else "undefined"]
         rows.append(Row(sample.country, (), term, estimate, students, schools, (*reasons, *flags)))
     return rows

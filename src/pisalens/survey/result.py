@@ -28,9 +28,9 @@ class Row:
     schools: int | None
     flags: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def pooled(self) -> tuple[float, float]:
-        return self.estimate.pooled() if self.estimate else (nan, nan)
+        return self.estimate.pooled if self.estimate else (nan, nan)
 
     @property
     def is_sound(self) -> bool:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,23 +12,25 @@ from numpy.typing import NDArray
 
 from pisalens.data.codebook import Variable
 from pisalens.data.dataset import Dataset
-from pisalens.data.keys import COUNTRY, SCHOOL, STRATUM, WEIGHT
+from pisalens.data.keys import ALL_WEIGHTS, KEYS, SCHOOL, STRATUM, WEIGHT
 from pisalens.data.readers.numbers import require_numbers
 from pisalens.data.replicates import BUILT_REPLICATES, fay_factor, jackknife_factors, school_factors
 from pisalens.errors import InputError, UnsupportedError
-from pisalens.survey.pooling import Design, Floats
-from pisalens.survey.quantiles import QUARTER, quarter_shares, quarters
+from pisalens.survey.pooling import Design, Floats, of_students
+from pisalens.survey.quarters import QUARTER, EqualGroups
+from pisalens.survey.weighted import weighted_means
 
 FEWEST_STUDENTS, FEWEST_SCHOOLS = 30, 5
-_SHARE = "_share"
+_PRESENT = "_present"
+"""How much of a student a row is: 0 without weight, and a fraction where a tie splits them."""
 
 
 @dataclass(frozen=True)
 class Sample:
     country: str
     frame: pl.DataFrame
-    weights: Floats
-    """Shaped (full weight then replicates, students)."""
+    all_weights: Floats
+    """Those of the whole country, shaped like `weights` and stored student by student."""
     schools: NDArray[np.int64] | None
     """Each student's school, numbered in rising order; None if the data name no schools."""
     design: Design
@@ -34,9 +38,26 @@ class Sample:
     """The one plausible value in view, or None for all of them."""
     parent: "Sample | None" = None
     """The whole country, if this is a part of it."""
+    rows: NDArray[np.integer] | None = None
+    """If this is a part of the country, its students' places there."""
 
     def __len__(self) -> int:
-        return self.weights.shape[1]
+        return self.all_weights.shape[1] if self.rows is None else len(self.rows)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Shaped (full weight then replicates, students)."""
+        return self.all_weights if self.rows is None else of_students(self.all_weights, self.rows)
+
+    def means(self, values: NDArray[Any]) -> Floats:
+        """Weighted means of each row of values, under every weight."""
+        if self.rows is None or len(self.rows) < self.all_weights.shape[1] / 3:
+            return weighted_means(values, self.weights)
+        # For a large part, zeros in the other students' places cost less than a copy of the weights.
+        padded = np.zeros((len(values) + 1, self.all_weights.shape[1]))
+        padded[:-1, self.rows], padded[-1, self.rows] = values, 1
+        sums = padded @ self.all_weights.T
+        return sums[:-1] / sums[-1]
 
     @property
     def whole(self) -> "Sample":
@@ -48,7 +69,11 @@ class Sample:
 
     def values(self, variable: Variable) -> Floats:
         """Shaped (plausible values in view or 1, students), with NaN where missing."""
-        columns = self.frame[variable.columns] if self.pv is None else [self.column(variable)]
+        columns = (
+            [self.column(variable)]
+            if self.pv is not None
+            else map(self.frame.get_column, variable.columns)
+        )
         return np.array([require_numbers(c, variable.name).to_numpy() for c in columns], float)
 
     def at_pv(self, pv: int) -> "Sample":
@@ -67,7 +92,7 @@ class Sample:
         return replace(
             self,
             frame=self.frame[rows],
-            weights=self.weights.take(rows, axis=1),
+            rows=rows if self.rows is None else self.rows[rows],
             schools=None if self.schools is None else self.schools[rows],
             parent=self.whole,
         )
@@ -89,8 +114,7 @@ class Sample:
 
     def counts(self) -> tuple[int, int | None]:
         """How many students and schools there are; a student split in a tie counts in part."""
-        present = self.frame[_SHARE].to_numpy() if _SHARE in self.frame else np.ones(len(self))
-        present = present * (self.weights[0] > 0)
+        present = self.frame.get_column(_PRESENT).to_numpy()
         if self.schools is None:
             return round(present.sum()), None
         return round(present.sum()), int(np.count_nonzero(np.bincount(self.schools, present)))
@@ -139,33 +163,26 @@ def samples(
     layout, names = data.layout, [variable.name for variable in variables]
     index = background(data) if QUARTER.name in names else None
     names = [index.name if index and name == QUARTER.name else name for name in names]
-    frame = data.read([*names, *design_columns(data) * replicates])
-    kept = data.read(names).columns
+    frame = data.read([*names, *data.design_columns * replicates])
+    kept = (
+        data.read(names)
+        .drop(KEYS)
+        .with_columns((frame[WEIGHT] > 0).cast(pl.Float64).fill_null(0).alias(_PRESENT))
+    )
+    school_numbers = frame[SCHOOL].rle_id().cast(pl.Int64).to_numpy()
 
     def build(country: str, start: int, length: int) -> Sample:
-        rows = frame.slice(start, length)
-        schools = None
+        rows, schools = frame.slice(start, length), None
         if layout.school and not rows[SCHOOL].has_nulls():
-            schools = rows[SCHOOL].rle_id().to_numpy().astype(np.int64)
+            schools = school_numbers[start : start + length] - school_numbers[start]
         weights, design = rows[WEIGHT].to_numpy()[None], Design(country, 0)
         if replicates:
             weights, design = _weights(data, country, rows, schools)
-        sample = Sample(country, rows[kept], weights, schools, design)
+        sample = Sample(country, kept.slice(start, length), weights, schools, design)
         return _with_quarters(sample, index, split_ties) if index else sample
 
-    runs = (
-        frame[COUNTRY]
-        .rle()
-        .struct.unnest()
-        .with_columns(start=pl.col("len").cum_sum() - pl.col("len"))
-    )
-    return {code: partial(build, code, start, length) for length, code, start in runs.iter_rows()}
-
-
-def design_columns(data: Dataset) -> list[str]:
-    """The columns that replicate weights come from."""
-    zones = data.layout.jackknife
-    return [zones.zone, zones.half] if zones else [*data.layout.replicates]
+    starts = accumulate(data.sizes.values(), initial=0)
+    return {code: partial(build, code, next(starts), size) for code, size in data.sizes.items()}
 
 
 def _check_design(data: Dataset) -> None:
@@ -186,7 +203,7 @@ def _check_design(data: Dataset) -> None:
 def _weights(
     data: Dataset, country: str, rows: pl.DataFrame, schools: NDArray[np.int64] | None
 ) -> tuple[Floats, Design]:
-    layout, full = data.layout, rows[WEIGHT].fill_null(0).to_numpy()
+    layout, full = data.layout, np.nan_to_num(rows[WEIGHT].to_numpy())
     flags = ("unweighted",) * (not layout.weight)
     # Only a cycle's own replicates mean the same in every extract of it.
     this_table = (data.cycle.key, country, len(full), float(full.sum()))
@@ -198,10 +215,7 @@ def _weights(
         flags,
     )
     if layout.replicates:
-        weights = np.empty((1 + len(layout.replicates), len(full)))
-        for row, name in zip(weights, (WEIGHT, *layout.replicates), strict=True):
-            row[:] = rows.get_column(name).to_numpy()
-        return weights, design
+        return rows[ALL_WEIGHTS].to_numpy().T, design
     if zones := layout.jackknife:
         zone, half = rows[zones.zone], rows[zones.half]
         if not (zone.is_between(1, zones.zones) & half.is_in([0.0, 1.0])).fill_null(False).all():
@@ -211,7 +225,7 @@ def _weights(
         factors = jackknife_factors(
             zone.to_numpy(), half.to_numpy(), zones.zones, zones.both_halves
         )
-        return np.vstack([full, factors * full]), design
+        return _scaled(full, factors.T), design
     if schools is None and layout.school:
         raise InputError(f"In {country}, some students lack the school ID {layout.school}.")
     units = np.arange(len(full)) if schools is None else schools
@@ -219,8 +233,16 @@ def _weights(
     strata = strata.cast(pl.String).fill_null("").rank("dense")
     built = "students as a simple random sample" if schools is None else "schools"
     flag = f"replicates built from {built}{' within strata' * (strata.n_unique() > 1)}"
-    weights = np.vstack([full, school_factors(strata.to_numpy())[:, units] * full])
+    weights = _scaled(full, school_factors(strata.to_numpy()).T.copy()[units])
     return weights, Design(this_table, fay_factor(BUILT_REPLICATES), flags=(*flags, flag))
+
+
+def _scaled(full: Floats, factors: Floats) -> Floats:
+    """The full weight and its replicates, from factors shaped (students, replicates)."""
+    by_student = np.empty((len(full), 1 + factors.shape[1]))
+    by_student[:, 0] = full
+    np.multiply(factors, full[:, None], out=by_student[:, 1:])
+    return by_student.T
 
 
 def _with_quarters(sample: Sample, index: Variable, split_ties: bool) -> Sample:
@@ -228,12 +250,12 @@ def _with_quarters(sample: Sample, index: Variable, split_ties: bool) -> Sample:
     weights = sample.weights if split_ties else sample.weights[:1]
     # A fifth quarter keeps the students who have no index.
     unknown = np.broadcast_to(np.isnan(values), (1, *weights.shape))
-    shares = np.concatenate([quarter_shares(quarters(values, weights), values), unknown])
+    shares = np.concatenate([EqualGroups(values, weights).shares(values), unknown])
     if not split_ties:
         quarter = pl.Series(QUARTER.name, shares[:, 0].argmax(axis=0) + 1.0).replace(5.0, None)
         return replace(sample, frame=sample.frame.with_columns(quarter))
     rows, numbers = np.nonzero(shares.any(axis=1).T)
     split, own = sample.take(rows), shares[numbers, :, rows].T
     quarter = pl.Series(QUARTER.name, numbers + 1.0).replace(5.0, None)
-    frame = split.frame.with_columns(quarter, pl.Series(_SHARE, own[0]))
-    return replace(split, frame=frame, weights=split.weights * own, parent=None)
+    frame = split.frame.with_columns(quarter, pl.col(_PRESENT) * own[0])
+    return replace(split, frame=frame, all_weights=split.weights * own, parent=None, rows=None)

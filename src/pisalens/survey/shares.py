@@ -9,11 +9,10 @@ from pisalens.data.codebook import Code, Variable
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data
 from pisalens.errors import InputError
-from pisalens.survey.moments import weighted_means
-from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.quarters import QUARTER
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
-from pisalens.survey.sample import Sample, design_columns
+from pisalens.survey.sample import Sample
 
 MOST_CATEGORIES = 500
 
@@ -26,8 +25,9 @@ def shares(data: Data, variable: str, **options: Unpack[Options]) -> Result:
 
     def kernel(cell: Sample) -> Terms:
         views = cell.each_pv([found])
-        is_in = np.array([[(v.column(found) == code).to_numpy() for v in views] for code in labels])
-        percent = 100 * weighted_means(is_in.reshape(-1, len(cell)).astype(float), cell.weights)
+        values = np.array([view.column(found).to_numpy() for view in views])
+        is_in = values == np.array([*labels])[:, None, None]
+        percent = 100 * cell.means(is_in.reshape(-1, len(cell)))
         return dict(zip(labels.values(), percent.reshape(len(labels), len(views), -1), strict=True))
 
     return query.run(kernel, [found], "shares", f"{found.title}: percentage of students")
@@ -38,7 +38,7 @@ def categories(data: Dataset, variable: Variable, others: list[Variable]) -> dic
     if variable is QUARTER:
         return dict(QUARTER.value_labels)
     frame = data.read(
-        [variable.name, *(v.name for v in others if v is not QUARTER), *design_columns(data)]
+        [variable.name, *(v.name for v in others if v is not QUARTER), *data.design_columns]
     )
     codes = pl.concat([frame[column] for column in variable.columns]).drop_nulls().unique().sort()
     if len(codes) > MOST_CATEGORIES:

@@ -20,7 +20,7 @@ from pisalens.errors import InputError, choose, listing, split_names
 from pisalens.survey.equity import equity
 from pisalens.survey.gap import COMPARABLE, difference_term, gap
 from pisalens.survey.pooling import Design, Estimate
-from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.quarters import QUARTER
 from pisalens.survey.query import Options, Query
 from pisalens.survey.result import Result, Row
 

@@ -56,7 +56,8 @@ class ReadstatSource(Source):
         scan = scan_readstat(
             self._file.path(), preserve_order=True, informative_nulls=nulls, **options
         )
-        pairs = [name for name, dtype in scan.collect_schema().items() if dtype == pl.Struct]
+        schema = scan.collect_schema() if coded else {}
+        pairs = [name for name in coded if schema[name] == pl.Struct]
         restored = (
             pl.coalesce(pl.col(name).struct[0], pl.col(name).struct[1].cast(pl.Float64)).alias(name)
             for name in pairs

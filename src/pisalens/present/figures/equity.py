@@ -17,7 +17,7 @@ from pisalens.present.figures.base import (
     with_interval,
 )
 from pisalens.present.figures.estimates import sound_rows
-from pisalens.survey.quantiles import QUARTER
+from pisalens.survey.quarters import QUARTER
 from pisalens.survey.result import Result
 
 QUARTERS = [*QUARTER.value_labels.values()]

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from pisalens.studies.information import entropy
 from pisalens.studies.network.settings import GRID_SIZES
 from pisalens.studies.network.students import Students
-from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import ROUNDING
+from pisalens.survey.pooling import ROUNDING, Floats
 
 FLAT = 0.03
 """`auto` stops where one more quantile would add less than this share of the divergence."""

@@ -92,7 +92,7 @@ def read_students(
             sample.values(sector[0])[0] if sector else np.full(len(sample), np.nan),
             sample.schools,
             sample.weights[0].copy(),
-            sample.weights[1:].astype(np.float32),
+            sample.weights[1:].astype(np.float32, order="C"),
             sample.design,
             sample.country in data.pool,
             tuple(sample.values(extra) for extra in extras),

@@ -15,7 +15,7 @@ from pisalens.studies.predictors.problem import Problem, Sums
 from pisalens.studies.predictors.selection import Threshold
 from pisalens.studies.predictors.settings import Settings
 from pisalens.studies.predictors.splits import Split, make_splits
-from pisalens.survey.pooling import Design, Floats
+from pisalens.survey.pooling import Design, Floats, of_students
 from pisalens.survey.sample import Sample
 from pisalens.tasks import Failure, Task, task_seed
 
@@ -85,7 +85,7 @@ def prepare(sample: Sample, plan: Plan, all_students: int) -> tuple[Country, dic
         labels, schools, settings, np.random.default_rng(task_seed(plan.seed, code))
     )
     weights = (sample.weights / (full.mean() if settings.weighted else full)).astype(np.float32)
-    test_weights = [weights.take(split.test, axis=1) for split in splits]
+    test_weights = [of_students(weights, split.test) for split in splits]
     tasks = {
         (code, name, number): Task(
             "pisalens.studies.predictors.scoring:score_split",

@@ -20,8 +20,7 @@ from pisalens.errors import InputError, UnsupportedError, choose, listing, split
 from pisalens.studies.predictors.models import GRIDS, NAMES
 from pisalens.survey.groups import proficiency_levels
 from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import quantiles
-from pisalens.survey.sample import design_columns, find_variable
+from pisalens.survey.sample import find_variable
 
 MOST_VARIABLES = 250
 Names = str | Iterable[str] | None
@@ -85,9 +84,9 @@ def choose_threshold(
     """The cut between the classes, and how to say it."""
     text = re.sub(r"\s", "", str(given).lower())
     if text == "median":
-        return lambda scores, weight: quantiles(scores, weight[None], [0.5])[
-            0
-        ], "each country's median"
+        return lambda scores, weight: np.quantile(
+            scores, 0.5, 1, weights=weight, method="inverted_cdf"
+        )[:, None], "each country's median"
     if given is None or text == "average":
         cut = getattr(data.cycle.domains.get(score.name), "average", None)
         if (
@@ -179,7 +178,7 @@ def _defaults(data: Dataset, derived: bool, notes: list[str]) -> list[Variable]:
 
 
 def _matching(data: Dataset, pattern: str) -> list[Variable]:
-    design = {*key_sources(data.layout).values(), *design_columns(data)}
+    design = {*key_sources(data.layout).values(), *data.layout.replicates, *data.design_columns}
     found = [
         v for n, v in data.codebook.items() if fnmatchcase(n, pattern.upper()) and n not in design
     ]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pisalens.data.dataset import Dataset
-from pisalens.data.keys import COUNTRY, WEIGHT
+from pisalens.data.keys import COUNTRY
 from pisalens.data.loading import Data, open_data
 from pisalens.errors import UnsupportedError, check_range, choose, listing
 from pisalens.studies.predictors.clustering import cluster_countries
@@ -25,9 +25,9 @@ from pisalens.studies.predictors.settings import PROTOCOLS
 from pisalens.studies.study import Run, Study, configure, design_notes, main_score, table
 from pisalens.studies.trees.indicators import indicator_values
 from pisalens.survey.expressions import Where, samples_where
-from pisalens.survey.moments import covariances, weighted_means
-from pisalens.survey.quantiles import QUARTER, quantiles
-from pisalens.survey.sample import Sample, background, design_columns
+from pisalens.survey.quarters import QUARTER
+from pisalens.survey.sample import Sample, background
+from pisalens.survey.weighted import covariances, weighted_means
 from pisalens.tasks import run_tasks
 
 Table = pl.DataFrame | None
@@ -177,15 +177,15 @@ def _samples(data: Dataset, plan: Plan, where: Where) -> Iterator[tuple[Sample, 
         data.variable(name) for name in ("sex", data.layout.background or "") if data.has(name)
     ]
     needed = [plan.score, *plan.variables, *extras]
+    frame = data.read([v.name for v in needed if v is not QUARTER] + data.design_columns)
+    everyone = data.sizes
     if plan.settings.missing == "drop":
         names = [variable.name for variable in plan.variables if variable is not QUARTER]
-        data.read([v.name for v in needed if v is not QUARTER] + design_columns(data))
-        gaps = data.system_missing(names).with_columns(data.read([])[COUNTRY])
+        gaps = data.system_missing(names).with_columns(frame[COUNTRY])
         # A question that a country did not ask costs it the variable, not all of its students.
         asked = pl.exclude(COUNTRY).mean().over(COUNTRY) < 0.95
         complete = gaps.select(~pl.any_horizontal(pl.exclude(COUNTRY) & asked)).to_series()
-        data = data.with_columns(data.read([])[WEIGHT] * complete)
-    everyone = dict(data.read([])[COUNTRY].value_counts().iter_rows())
+        data = data.with_rows(complete)
     for sample in samples_where(data, needed, where):
         yield sample.take(sample.has_values([plan.score])), everyone[sample.country]
 
@@ -202,7 +202,7 @@ def _background_indicators(data: Dataset, sample: Sample) -> list[tuple[str, str
     found = {
         "Mean": weighted_means(values, weight),
         "SD": np.sqrt(covariances(values, values, weight).clip(min=0)),
-        "10th percentile": quantiles(values, weight, [0.1]),
+        "10th percentile": np.quantile(values[0], 0.1, weights=weight[0], method="inverted_cdf"),
     }
     return [
         (sample.country, f"{name} of {index.name}", value.item()) for name, value in found.items()

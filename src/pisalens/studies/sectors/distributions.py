@@ -8,7 +8,8 @@ import numpy as np
 from pisalens.studies.network.students import SCHOOLS
 from pisalens.studies.sectors.measures import THIRDS, Group
 from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import Quantiled, quantiles
+from pisalens.survey.quarters import EqualGroups
+from pisalens.survey.ranks import quantiles
 
 BINS, COARSE_BINS, DENSITY_BINS = 30, 15, 40
 Row = dict[str, Any]
@@ -35,8 +36,8 @@ def histograms(group: Group, weight: Floats, names: tuple[str, str]) -> Iterator
 def histograms_by_third(group: Group, weight: Floats) -> Iterator[Row]:
     """Of the score, within each third of the public schools' background; a sector sums to 100."""
     score, is_public = next(iter(group.scores.values())), group.sector == SCHOOLS["public"]
-    cuts = Quantiled(group.background[is_public], weight[None, is_public], (1 / 3, 2 / 3))
-    in_third = np.diff(cuts.below(group.background)[:, 0], axis=0, prepend=0, append=1)
+    thirds = EqualGroups(group.background[is_public], weight[None, is_public], len(THIRDS))
+    in_third = thirds.shares(group.background)[:, 0]
     span = extent(score[0], weight)
     for schools in ("public", "private"):
         own = weight * (group.sector == SCHOOLS[schools])

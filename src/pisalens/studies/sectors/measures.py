@@ -8,10 +8,11 @@ import numpy as np
 from pisalens.studies.network.students import SCHOOLS
 from pisalens.survey.correlation import spearman
 from pisalens.survey.fitting import Basis, fit_linear
-from pisalens.survey.moments import centred, covariances, weighted_means
-from pisalens.survey.pooling import Floats
-from pisalens.survey.quantiles import Quantiled, quantiles
+from pisalens.survey.pooling import Floats, of_students
+from pisalens.survey.quarters import EqualGroups
+from pisalens.survey.ranks import quantiles
 from pisalens.survey.sample import is_small
+from pisalens.survey.weighted import centred, covariances, weighted_means
 
 MOST_BANDS = 25
 """Unit bands suit an index such as ESCS, which spans about -8 to 4."""
@@ -63,7 +64,7 @@ class Measures:
         group, rows = self.group, np.flatnonzero(~np.isnan(self.group.sector))
         if not (len(self._rows["public"]) and len(self._rows["private"])):
             return
-        weights, background = self.weights.take(rows, axis=1), group.background[rows]
+        weights, background = of_students(self.weights, rows), group.background[rows]
         terms = [np.ones(len(rows)), group.sector[rows] == PRIVATE, background]
         designs = {"adjusted for student background": terms}
         if not np.isnan(group.schools[0]):
@@ -94,7 +95,7 @@ class Measures:
         self.draws[key], self.counts[key] = draws, self.group.counts(rows)
 
     def _describe(self, schools: str, rows: Any) -> None:
-        weights = self.weights if schools == "all" else self.weights.take(rows, axis=1)
+        weights = self.weights if schools == "all" else of_students(self.weights, rows)
         score, background = self._score[:, rows], self.group.background[rows]
         self._add("correlations", spearman(background[None], score, weights), rows, schools=schools)
         for name, values in self._values.items():
@@ -119,7 +120,7 @@ class Measures:
         for low in np.unique(band) if len(np.unique(band)) <= MOST_BANDS else ():
             inside = np.flatnonzero(band == low)
             if not is_small(*self.group.counts(rows[inside])):
-                median = quantiles(score[:, inside], weights.take(inside, axis=1), [0.5])[0]
+                median = quantiles(score[:, inside], of_students(weights, inside), [0.5])[0]
                 self._add(
                     "bands",
                     median,
@@ -136,7 +137,7 @@ class Measures:
             self.group.background,
         )
         weights = {
-            name: self.weights.take(self._rows[name], axis=1) for name in ("public", "private")
+            name: of_students(self.weights, self._rows[name]) for name in ("public", "private")
         }
         for name, values in self._values.items():
             low, high = (weighted_means(values[:, self._rows[s]], weights[s]) for s in weights)
@@ -147,14 +148,10 @@ class Measures:
                 gaps["in percent"] = percent_difference(low, high)
             for gap, draws in gaps.items():
                 self._add("gaps", draws, self._smaller_sector, variable=name, gap=gap)
-        cuts = Quantiled(background[public], weights["public"], (1 / 3, 2 / 3))
+        thirds = EqualGroups(background[public], weights["public"], len(THIRDS))
         for schools, rows in (("public", public), ("private", private)):
-            below = (cuts.below(background[rows]) * weights[schools]).sum(axis=-1) / weights[
-                schools
-            ].sum(axis=1)
-            for third, share in zip(
-                THIRDS, np.diff(below, axis=0, prepend=0, append=1), strict=True
-            ):
+            inside = np.einsum("gwi,wi->gw", thirds.shares(background[rows]), weights[schools])
+            for third, share in zip(THIRDS, inside / inside.sum(axis=0), strict=True):
                 self._add("thirds", 100 * share[None], rows, schools=schools, third=third)
 
 

@@ -178,7 +178,7 @@ def _weights(students: Students, settings: Settings, seed: int, part: range) -> 
             rng = np.random.default_rng(task_seed(seed, students.country, number))
             size = len(students.weight)
             rows.append(rng.multinomial(size, students.weight / total) * total / size)
-    return np.array(rows, float)
+    return np.array(rows, float, order="F")
 
 
 def _design(students: Students, settings: Settings) -> tuple[Design, int]:
@@ -212,12 +212,10 @@ def _pooled_rows(
     group = _group(countries, names)
 
     def weights(part: range) -> Floats:
-        return np.hstack(
-            [
-                _weights(s, settings, seed, part) * s.pool_scale(settings.weighting)
-                for s in countries
-            ]
+        scaled = (
+            _weights(s, settings, seed, part) * s.pool_scale(settings.weighting) for s in countries
         )
+        return np.vstack([weights.T for weights in scaled]).T
 
     def measure(start: int) -> Measures:
         measures = Measures(
