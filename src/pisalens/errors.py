@@ -23,7 +23,7 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 def nearest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choices closest to a mistyped name."""
     folded = {choice.casefold(): choice for choice in choices}
-    if close := get_close_matches(name.casefold(), folded, n=3):
+    if close := get_close_matches(name.casefold(), folded, n=3, cutoff=0.7):
         return f"Did you mean {' or '.join(folded[match] for match in close)}?"
     if len(folded) <= 12:
         return f"Choose from {listing(folded.values())}."

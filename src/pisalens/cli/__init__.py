@@ -16,6 +16,7 @@ app = App(
     help_epilogue="DATA is a file, a zip, a folder of them, or a cycle that `fetch` has downloaded. Start with `pisalens demo`.",
     version=__version__,
     default_parameter=Parameter(negative=(), show_default=False),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 for commands in (studies, statistics, files):

@@ -75,6 +75,9 @@ def to_svg(chart: Chart) -> str:
     with debug_mode(False):
         specification = chart.to_dict(validate=False)
     svg = vl_convert.vegalite_to_svg(specification, vl_version=_VEGA_LITE, allowed_base_urls=[])
+    # The renderer counts its ids up across figures; the same chart must give the same file.
+    numbers: dict[str, int] = {}
+    svg = re.sub(r'( id="|="url\(#)([a-z_]+\d+)', lambda m: f"{m[1]}id{numbers.setdefault(m[2], len(numbers))}", svg)
     # Two decimals of a pixel are plenty, and halve the size.
     return re.sub(
         r' (?:d|transform|x2|y2)="[^"]*"',

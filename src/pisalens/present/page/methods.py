@@ -13,19 +13,18 @@ from pisalens.studies.predictors.profiles import PAIRS, SUPPORTED
 
 REFERENCES = {
     "predictors": [
-        "Bayirli, E. G., Kaygun, A. and Öz, E. (2023). An analysis of PISA 2018 mathematics assessment "
-        "for Asia-Pacific countries using educational data mining. Mathematics, 11(6), 1318. "
-        "doi:10.3390/math11061318"
+        "Bayirli, Kaygun and Öz (2023). An analysis of PISA 2018 mathematics assessment for "
+        "Asia-Pacific countries using educational data mining. Mathematics. doi:10.3390/math11061318"
     ],
     "sectors": [
-        "Neuman, M. (2022). PISA data clusters reveal student and school inequality that affects "
-        "results. PLOS ONE, 17(5), e0267040. doi:10.1371/journal.pone.0267040"
+        "Neuman (2022). PISA data clusters reveal student and school inequality that affects "
+        "results. PLOS ONE. doi:10.1371/journal.pone.0267040"
     ],
 }
 REFERENCES["tree"] = REFERENCES["predictors"]
 REFERENCES["network"] = [
     *REFERENCES["sectors"],
-    "Edler, D., Holmgren, A. and Rosvall, M. The MapEquation software package. mapequation.org",
+    "Edler, Holmgren and Rosvall. Infomap. mapequation.org",
 ]
 
 

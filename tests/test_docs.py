@@ -1,0 +1,72 @@
+"""The manual's examples run, and its links and names are real."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import pisalens
+from helpers import relabelled, simulated
+from pisalens.cli import app
+from pisalens.present.figures import FIGURES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, languages):
+    return re.findall(rf"```({languages})\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(block):
+    return [shlex.split(line)[1:] for line in block.splitlines() if line.startswith("pisalens ")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|python")], ids=lambda page: page.name)
+def test_examples_run(page, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (downloads := Path("downloads/pisa2018")).mkdir(parents=True)
+    for number, frame in enumerate(relabelled(simulated(3, 600), ["JPN", "IDN", "HKG"])):
+        frame.write_parquet(downloads / f"{number}.parquet")
+    names = {}
+    for language, block in blocks(page, "sh|python"):
+        if language == "python":
+            exec(block, names)
+        for command in commands(block):
+            code, _, errors = run(*command)
+            assert code == 0, errors
+
+
+def test_examples_that_need_a_download_parse():
+    listed = [command for page in PAGES for _, block in blocks(page, "text") for command in commands(block)]
+    assert len(listed) > 5
+    for command in listed:
+        assert app.parse_args(command, exit_on_error=False)[0].__name__ == command[0]
+
+
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in json.loads((ROOT / "examples/tour.ipynb").read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert Path("results/report.html").exists()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            assert (target := page.parent / file).exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_reference_names_every_function_and_figure():
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    functions = [name for name in pisalens.__all__ if name.islower()]
+    assert all(callable(getattr(pisalens, name)) for name in functions)
+    for name in (*functions, *(name for figures in FIGURES.values() for name in figures)):
+        assert re.search(rf"`{name}\b", reference), name
