@@ -63,7 +63,7 @@ def coverage(samples):
 def null(samples):
     for pvs in (10, 1):
         unrelated = {"effects": {}, "escs_slope": 0, "private_bonus": 0, "school_sd": 60}
-        data, _ = repeated(samples // 2, pvs, **unrelated, mean=489)
+        data, _ = repeated(samples // 10 * 3, pvs, **unrelated, mean=489)
         study = pisalens.predictors(data)
         chance = (
             accuracy(study)
@@ -84,15 +84,20 @@ def halves(_):
     variables = "GENDER,MOTHER_EDUC,FATHER_EDUC,COMPUTER,INTERNET,DESK,ROOM,BOOKS"
     data = pisalens.load(path)
     whole = pisalens.predictors(data, variables=variables, groups=4)
-    parts = [
-        pisalens.predictors(
-            data, variables=variables, groups=4, where=f"CAST(SCHOOLID AS INT) % 2 = {odd}"
+    refitted = []
+    for bit in range(3):
+        half = f"FLOOR(CAST(SCHOOLID AS DOUBLE) / {2**bit}) % 2"
+        one, other = (
+            pisalens.predictors(
+                data, variables=variables, groups=4, where=f"{half} = {side}"
+            ).groups
+            for side in (0, 1)
         )
-        for odd in (0, 1)
-    ]
-    both = parts[0].groups.join(parts[1].groups, on="country")
-    refitted = adjusted_rand(np.array(both["group"]), np.array(both["group_right"]))
-    print(f"Four groups: refitted halves agree at {refitted:.2f};", whole.tree_comparison.row(-1))
+        both = one.join(other, on="country")
+        refitted.append(
+            round(adjusted_rand(np.array(both["group"]), np.array(both["group_right"])), 2)
+        )
+    print(f"Four groups: refitted halves agree at {refitted};", whole.tree_comparison.row(-1))
     print(
         "Highest branch supports:",
         whole.profile_tree["support"].sort(descending=True)[1:6].to_list(),

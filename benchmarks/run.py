@@ -1,6 +1,7 @@
 """Times every feature beside its peer, and prints the tables of docs/benchmarks.md.
 
-PISALENS_TEST_DATA=FOLDER python benchmarks/run.py [reading statistics study1 solvers study2 reports]
+PISALENS_TEST_DATA=FOLDER python benchmarks/run.py [reading statistics study1 solvers study2
+reports]
 """
 
 import sys

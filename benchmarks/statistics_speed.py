@@ -65,7 +65,7 @@ def statistics():
         ours = [
             call(lambda d=data: getattr(pisalens, function)(d, *arguments, **options))
             for data in (small, large)
-        ]  # noqa: B023
+        ]
         flags = [word for option, value in options.items() for word in (f"--{option}", value)]
         commands = [
             process(*PISALENS, function, path, *arguments, *flags).seconds

@@ -119,7 +119,7 @@ def solvers():
                 lambda: make_model(name, 6000).fit(
                     settings, students, labels, included, np.random.default_rng(1)
                 )
-            )  # noqa: B023
+            )
             fits = [
                 (clone(estimator).set_params(**s), rows)
                 for s in ParameterGrid(grid)
@@ -127,7 +127,7 @@ def solvers():
             ]
             theirs = call(
                 lambda: [model.fit(students.x[rows], labels[0, rows]) for model, rows in fits], 1
-            )  # noqa: B023
+            )
             row(label, ours, theirs, ratio(theirs, ours))
 
 

@@ -15,18 +15,36 @@ import pisalens
 @pytest.mark.parametrize(
     ("arguments", "call"),
     [
-        (["mean", "math", "--by", "sex", "--where", "ESCS < 0"], lambda d: pisalens.mean(d, "math", by="sex", where="ESCS < 0")),
-        (["sd", "ESCS", "--countries", "XAA", "--countries", "xab"], lambda d: pisalens.sd(d, "ESCS", countries="XAA,XAB")),
-        (["percentiles", "read", "--at", "5,95"], lambda d: pisalens.percentiles(d, "read", at=[5, 95])),
-        (["shares", "sector", "--average", "none"], lambda d: pisalens.shares(d, "sector", average="none")),
+        (
+            ["mean", "math", "--by", "sex", "--where", "ESCS < 0"],
+            lambda d: pisalens.mean(d, "math", by="sex", where="ESCS < 0"),
+        ),
+        (
+            ["sd", "ESCS", "--countries", "XAA", "--countries", "xab"],
+            lambda d: pisalens.sd(d, "ESCS", countries="XAA,XAB"),
+        ),
+        (
+            ["percentiles", "read", "--at", "5,95"],
+            lambda d: pisalens.percentiles(d, "read", at=[5, 95]),
+        ),
+        (
+            ["shares", "sector", "--average", "none"],
+            lambda d: pisalens.shares(d, "sector", average="none"),
+        ),
         (["levels", "scie"], lambda d: pisalens.levels(d, "scie")),
         (["ranking"], pisalens.ranking),
-        (["correlation", "math", "ESCS", "--method", "spearman"], lambda d: pisalens.correlation(d, "math", "ESCS", method="spearman")),
-        (["regress", "read ~ ESCS + AGE", "--by", "sex"], lambda d: pisalens.regress(d, "read ~ ESCS + AGE", by="sex")),
+        (
+            ["correlation", "math", "ESCS", "--method", "spearman"],
+            lambda d: pisalens.correlation(d, "math", "ESCS", method="spearman"),
+        ),
+        (
+            ["regress", "read ~ ESCS + AGE", "--by", "sex"],
+            lambda d: pisalens.regress(d, "read ~ ESCS + AGE", by="sex"),
+        ),
         (["gap", "math", "--by", "sex,sector"], lambda d: pisalens.gap(d, "math", by="sex,sector")),
         (["equity"], pisalens.equity),
     ],
-)  # fmt: skip
+)
 def test_each_statistic_prints_and_draws_what_its_function_returns(
     run, folder, data, tmp_path, arguments, call
 ):
@@ -180,7 +198,10 @@ def test_one_country_gets_a_report_that_says_what_it_lacks(run, folder, tmp_path
     ],
 )
 def test_light_commands_import_nothing_heavy(folder, arguments, unwanted):
-    script = "import sys; from pisalens.cli import main; assert main(sys.argv[1:]) == 0; print(*sys.modules)"
+    script = (
+        "import sys; from pisalens.cli import main; assert main(sys.argv[1:]) == 0; "
+        "print(*sys.modules)"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script, *(a.format(folder) for a in arguments)],
         capture_output=True,

@@ -6,9 +6,9 @@ import shlex
 from pathlib import Path
 
 import pytest
+from helpers import relabelled, simulated
 
 import pisalens
-from helpers import relabelled, simulated
 from pisalens.cli import app
 from pisalens.present.figures import FIGURES
 
@@ -24,7 +24,9 @@ def commands(block):
     return [shlex.split(line)[1:] for line in block.splitlines() if line.startswith("pisalens ")]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh|python")], ids=lambda page: page.name
+)
 def test_examples_run(page, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (downloads := Path("downloads/pisa2018")).mkdir(parents=True)
@@ -40,7 +42,12 @@ def test_examples_run(page, run, tmp_path, monkeypatch):
 
 
 def test_examples_that_need_a_download_parse():
-    listed = [command for page in PAGES for _, block in blocks(page, "text") for command in commands(block)]
+    listed = [
+        command
+        for page in PAGES
+        for _, block in blocks(page, "text")
+        for command in commands(block)
+    ]
     assert len(listed) > 5
     for command in listed:
         assert app.parse_args(command, exit_on_error=False)[0].__name__ == command[0]
@@ -57,11 +64,16 @@ def test_the_notebook_runs(tmp_path, monkeypatch):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-            assert (target := page.parent / file).exists(), (page.name, file)
+        for file, anchor in re.findall(
+            r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
+            target = page.parent / file
+            assert target.exists(), (page.name, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+                ]
 
 
 def test_the_reference_names_every_function_and_figure():

@@ -1,7 +1,7 @@
 """`report` and `demo`: every part that the data support, run in order."""
 
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from functools import partial
@@ -52,8 +52,8 @@ def report(
 ) -> Report:
     """The overview, both studies and the sectors, for one or several domains (or `all`).
 
-    `options` are those of `load`, `predictors`, `network` and `sectors`. A part that the data cannot
-    support is left out, and the report says why. With `out`, it is also saved there.
+    `options` are those of `load`, `predictors`, `network` and `sectors`. A part that the data
+    cannot support is left out, and the report says why. With `out`, it is also saved there.
     """
     loading = {name: options.pop(name) for name in DataOptions.__annotations__ if name in options}
     known = {name for names in _OPTIONS.values() for name in names} - {"data", "options"}
@@ -73,11 +73,8 @@ def report(
 
     data = open_data(data, **loading)
     every = [*data.by_domain] or data.domains
-    domains = (
-        every
-        if str(domain).lower() == "all"
-        else [*split_names(domain)] or ["math"] * ("math" in every) or [None]
-    )
+    named = every if str(domain).lower() == "all" else split_names(domain)
+    domains: Sequence[str | None] = named or ["math" if "math" in every else None]
     cycles = [open_data(data, name) for name in domains]
     scores = [main_score(cycle, name) for cycle, name in zip(cycles, domains, strict=True)]
     _read_ahead(
@@ -89,7 +86,8 @@ def report(
     )
     focus = Report.of(Report(run, ()), focus).focus
 
-    chapters, left_out = [], []
+    chapters: list[Chapter] = []
+    left_out = []
     for cycle, score in zip(cycles, scores, strict=True):
         parts: list[Part] = []
         for analyse in _analyses(

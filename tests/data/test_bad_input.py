@@ -67,7 +67,7 @@ def test_a_damaged_zip(students, deflate64, tmp_path, cache):
     path.write_bytes(content)
     with pytest.raises(InputError, match=r"a\.zip is damaged"):
         pisalens.load(path)
-    assert not [file for file in cache.rglob("*.csv")]
+    assert not [*cache.rglob("*.csv")]
 
 
 @pytest.mark.parametrize(

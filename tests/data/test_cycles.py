@@ -26,12 +26,16 @@ def in_text_layout(small, year):
         for old, new in (("CNTSCHID", "SCHOOLID"), ("CNTSTUID", "STIDSTD"))
     ]
     students = small.students.filter(pl.col("CNT") < "XAC").select(
-        "CNT", ids[0],
-        pl.int_range(pl.len()).over("CNTSCHID").cast(pl.String).alias("STIDSTD"),  # They restart in each school.
-        pl.col("ST004D01T").alias(sex), "W_FSTUWT", *MATH[:5],
+        "CNT",
+        ids[0],
+        # They restart in each school.
+        pl.int_range(pl.len()).over("CNTSCHID").cast(pl.String).alias("STIDSTD"),
+        pl.col("ST004D01T").alias(sex),
+        "W_FSTUWT",
+        *MATH[:5],
         *(pl.col(f"W_FSTURWT{n}").alias(f"W_FSTR{n}") for n in range(1, 81)),
         *([pl.col("ESCS").replace(999, 9999)] if year > 2000 else []),
-    )  # fmt: skip
+    )
     schools = small.schools.select(
         "CNT", ids[0], pl.col("SC013Q01TA").replace([1, 2], codes).alias(sector)
     )
@@ -186,9 +190,12 @@ def test_an_undated_extract_keeps_only_what_all_its_cycles_share(small):
 
 def test_a_table_of_ones_own(small, data):
     own = small.students.select(
-        land="CNT", w="W_FSTUWT", rw_note=1,
-        **{f"rw{n}": f"W_FSTURWT{n}" for n in range(1, 81)}, **{f"s{n}": f"PV{n}MATH" for n in range(1, 11)},
-    )  # fmt: skip
+        land="CNT",
+        w="W_FSTUWT",
+        rw_note=1,
+        **{f"rw{n}": f"W_FSTURWT{n}" for n in range(1, 81)},
+        **{f"s{n}": f"PV{n}MATH" for n in range(1, 11)},
+    )
     options = {"weight": "w", "replicates": "rw*", "pvs": "s*", "country": "land"}
     np.testing.assert_allclose(
         numbers(pisalens.mean(own, "score", fay=0.5, **options)),
@@ -212,10 +219,14 @@ def test_a_table_of_ones_own(small, data):
 )
 def test_jackknives_of_timss_and_pirls(small, name, both_halves, domain, prefix, tmp_path):
     frame = small.students.filter(CNT="XAA").select(
-        IDCNTRY=392, IDSCHOOL="CNTSCHID", IDSTUD="CNTSTUID", TOTWGT="W_FSTUWT",
-        JKZONE=pl.col("CNTSCHID") % 100 // 2 + 1, JKREP=pl.col("CNTSCHID") % 2,
+        IDCNTRY=392,
+        IDSCHOOL="CNTSCHID",
+        IDSTUD="CNTSTUID",
+        TOTWGT="W_FSTUWT",
+        JKZONE=pl.col("CNTSCHID") % 100 // 2 + 1,
+        JKREP=pl.col("CNTSCHID") % 2,
         **{f"{prefix}0{n}": f"PV{n}MATH" for n in range(1, 6)},
-    )  # fmt: skip
+    )
     write_readstat(frame, str(tmp_path / f"{name}.sav"))
     scores, weight = frame.select(f"^{prefix}.*$").to_numpy(), frame["TOTWGT"].to_numpy()
     full, squares = np.average(scores, 0, weight), []

@@ -3,6 +3,7 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import polars as pl
 import pytest
 from helpers import write_zip
 
@@ -89,20 +90,22 @@ def test_a_wrong_answer_says_where_to_download_by_hand(server, answer, cause, tm
 
 
 def test_fetched_indicators_make_a_tree(server, tmp_path):
-    world_bank = "Country Name,Country Code,Indicator Name,2018\nJapan,JPN,GDP,4\nChile,CHL,GDP,2\nPeru,PER,GDP,1\nWorld,WLD,GDP,2\n"
+    world_bank = (
+        "Country Name,Country Code,Indicator "
+        "Name,2018\nJapan,JPN,GDP,4\nChile,CHL,GDP,2\nPeru,PER,GDP,1\nWorld,WLD,GDP,2\n"
+    )
     members = {
         "API_GDP.csv": world_bank.encode(),
         "Metadata_Country.csv": b"Country Code,Region\nJPN,Asia\n",
     }
+    undp = b"iso3,hdi_2018\nJPN,0.9\nCHL,0.8\nPER,0.7\n"
     heritage = tmp_path / "heritage.xlsx"
-    import polars as pl
-
     pl.DataFrame(
         {"Country Name": ["Japan", "Chile", "Peru"], "2018 Score": [72.0, 75.0, 69.0]}
     ).write_excel(heritage)
     server.files = {
         "NY.GDP.PCAP.PP.CD?downloadformat=csv": write_zip(tmp_path / "a.zip", members).read_bytes(),
-        "HDR23-24_Composite_indices_complete_time_series.csv": b"iso3,hdi_2018\nJPN,0.9\nCHL,0.8\nPER,0.7\n",
+        "HDR23-24_Composite_indices_complete_time_series.csv": undp,
         "index2018_data.xls": heritage.read_bytes(),
     }
     folder = pisalens.fetch("indicators")

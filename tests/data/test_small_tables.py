@@ -23,8 +23,10 @@ EXPECTED = [
         "country,gdp,hdi\nJPN,42116.5,0.923\nKOR,43044,0.919",
         "Country;gdp;hdi\r\nJapan;42116,5;0,923\r\nKorea, Rep.;43044;0,919\r\n",
         "sep=;\nCOUNTRY;gdp;hdi\njpn;42.116,5;0,923\nkor;43.044;0,919\n",
-        'Indicators, 2018\n\ncountry,gdp,hdi\n\nJPN,"42,116.5",0.923\n,,\nKOR,"43,044",0.919\nSource: UNDP\n',
-        "\ufeff country \tregion\tgdp\thdi\t\nJP \tAsia\t42 116.5\t0.923\t\nSouth Korea\tAsia\t43 044\t.919\t\n",
+        "Indicators, 2018\n\ncountry,gdp,hdi\n\n"
+        'JPN,"42,116.5",0.923\n,,\nKOR,"43,044",0.919\nSource: UNDP\n',
+        "\ufeff country \tregion\tgdp\thdi\t\nJP \tAsia\t42 116.5\t0.923\t\nSouth "
+        "Korea\tAsia\t43 044\t.919\t\n",
     ],
 )
 def test_an_indicator_table_as_people_save_it(text, tmp_path):
@@ -100,5 +102,5 @@ def test_searching_the_codebook(folder):
         "1 = 0-10; 2 = 11-25; 3 = 26-100; 4 = 101-200; 5 = 201-500; 6 = Over 500",
         6,
     )
-    with pytest.raises(InputError, match="Did you mean [Bb]ooks"):
+    with pytest.raises(InputError, match=r"Did you mean [Bb]ooks"):
         pisalens.variables(folder, "boks")

@@ -24,18 +24,7 @@ from pisalens.present.page.findings import findings
 
 NASTY = ["</script><b>", "=1+1"]
 
-OVERLAPS = """() => [...document.querySelectorAll('figure svg')].flatMap((svg) => {
-  const frame = svg.getBoundingClientRect(), name = svg.closest('figure').id;
-  const texts = [...svg.querySelectorAll('text')].filter((t) => t.textContent.trim() && t.getAttribute('opacity') !== '0');
-  const boxes = texts.map((t) => t.getBoundingClientRect());
-  const slanted = (t) => /rotate\\((?!-?90|270)/.test(t.getAttribute('transform'));
-  return boxes.flatMap((a, i) => [
-    ...(a.left < frame.left - 1 || a.right > frame.right + 1 || a.top < frame.top - 1 || a.bottom > frame.bottom + 1 ? [`${name}: ${texts[i].textContent} is clipped`] : []),
-    ...boxes.slice(0, i).flatMap((b, j) => !slanted(texts[i]) && !slanted(texts[j])
-      && Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2.5 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2.5
-      ? [`${name}: ${texts[i].textContent} overlaps ${texts[j].textContent}`] : []),
-  ]);
-})"""
+LABEL_FAULTS = Path(__file__).with_name("label_faults.js").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +117,7 @@ def test_the_picker_tooltips_and_sorting_work_offline(page, saved):
             float(cell.split()[0]) for cell in table.locator("td:nth-child(3)").all_inner_texts()
         ]
         assert means == sorted(means, reverse=descending)
-    assert page.evaluate(OVERLAPS) == []
+    assert page.evaluate(LABEL_FAULTS) == []
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 

@@ -20,10 +20,29 @@ FEW = {"resamples": 10, "trials": 10, "resample_trials": 2}
 @pytest.mark.parametrize(
     ("weighting", "jsd", "links", "length", "modules", "others"),
     [
-        ("equal", [0.1996, 0.3784, 0.4327], 1407, 5.9831, sets("ESP HKG MAC", "BRA IDN MEX PRT THA TUN TUR URY", "GRC ISL ITA LUX LVA NOR USA", "HUN POL RUS SVK YUG"), 18),
-        ("population", [0.2112, 0.3811, 0.4337], 1448, 6.0942, sets("ESP HKG MAC PRT", "BRA IDN MEX THA TUN TUR", "URY"), 30),
+        (
+            "equal",
+            [0.1996, 0.3784, 0.4327],
+            1407,
+            5.9831,
+            sets(
+                "ESP HKG MAC",
+                "BRA IDN MEX PRT THA TUN TUR URY",
+                "GRC ISL ITA LUX LVA NOR USA",
+                "HUN POL RUS SVK YUG",
+            ),
+            18,
+        ),
+        (
+            "population",
+            [0.2112, 0.3811, 0.4337],
+            1448,
+            6.0942,
+            sets("ESP HKG MAC PRT", "BRA IDN MEX THA TUN TUR", "URY"),
+            30,
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_world_of_2003(world, weighting, jsd, links, length, modules, others):
     study = pisalens.network(world, weighting=weighting, resamples=4)
     assert study.grid_jsd.filter(pl.col("quantiles").is_in([2, 9, 16]))[

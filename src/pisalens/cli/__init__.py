@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from pisalens._version import __version__
 from pisalens.cli import files, statistics, studies
@@ -13,14 +13,21 @@ from pisalens.errors import InputError
 app = App(
     name="pisalens",
     help="Survey statistics, predictors of achievement and country clusters from PISA microdata.",
-    help_epilogue="DATA is a file, a zip, a folder of them, or a cycle that `fetch` has downloaded. Start with `pisalens demo`.",
+    help_epilogue=(
+        "DATA is a file, a zip, a folder of them, or a cycle that `fetch` has downloaded. Start "
+        "with `pisalens demo`."
+    ),
     version=__version__,
     default_parameter=Parameter(negative=(), show_default=False),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-for commands in (studies, statistics, files):
-    commands.register(app)
+for place, (title, module) in enumerate(
+    {"Studies": studies, "Statistics": statistics, "Data": files}.items()
+):
+    group = Group(title, sort_key=place)
+    for order, command in enumerate(module.COMMANDS):
+        app.command(command, group=group, sort_key=order)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

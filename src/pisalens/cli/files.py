@@ -1,19 +1,11 @@
 """The commands that get, search and tidy data."""
 
 from pathlib import Path
-from typing import Literal
-
-from cyclopts import App, Group
+from typing import Any, Literal
 
 import pisalens
 from pisalens.cli.options import Format, Loading, given
 from pisalens.cli.output import show, tell
-
-
-def register(app: App) -> None:
-    group = Group("Data", sort_key=3)
-    for order, command in enumerate((variables, fetch, simulate, cache)):
-        app.command(command, group=group, sort_key=order)
 
 
 def variables(
@@ -79,3 +71,6 @@ def cache(action: Literal["list", "clear"] = "list", /) -> None:
     tell(f"Cache: {cache_folder()}")
     for what, size in list_cache():
         print(f"{size / 2**20:10,.1f} MB  {what}")
+
+
+COMMANDS: list[Any] = [variables, fetch, simulate, cache]

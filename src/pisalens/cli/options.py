@@ -1,4 +1,4 @@
-"""The options that several commands share. Each is None unless given, so the functions set defaults."""
+"""Options that commands share. Each is None unless given, so the functions set the defaults."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path

@@ -2,32 +2,11 @@
 
 from typing import Any, Literal
 
-from cyclopts import App, Group
-
 from pisalens.cli.options import Grouping, Loading, Printing, given
 from pisalens.cli.output import run_and_print
 
 _GROUPING, _PRINTING, _LOADING = Grouping(), Printing(), Loading()
 Comparable = Literal["mean", "sd", "percentiles", "levels", "shares"]
-
-
-def register(app: App) -> None:
-    group = Group("Statistics", sort_key=2)
-    commands = (
-        mean,
-        sd,
-        percentiles,
-        shares,
-        levels,
-        ranking,
-        correlation,
-        regress,
-        gap,
-        equity,
-        trend,
-    )
-    for order, command in enumerate(commands):
-        app.command(command, group=group, sort_key=order)
 
 
 def _plain(name: str, summary: str) -> Any:
@@ -142,7 +121,8 @@ def gap(
     """A difference between the groups of --by, or between percentiles or countries.
 
     Args:
-        between: Two groups, percentiles (p90,p10) or countries (JPN,KOR or JPN,oecd); or average or oecd.
+        between: Two groups, percentiles (p90,p10) or countries (JPN,KOR or JPN,oecd); or average or
+            oecd.
         statistic: What differs; the mean by default.
     """
     run_and_print(
@@ -181,3 +161,18 @@ def trend(
         "escs": escs,
     }
     run_and_print("trend", data, given(grouping, loading, **own), output)
+
+
+COMMANDS: list[Any] = [
+    mean,
+    sd,
+    percentiles,
+    shares,
+    levels,
+    ranking,
+    correlation,
+    regress,
+    gap,
+    equity,
+    trend,
+]

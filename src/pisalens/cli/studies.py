@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from cyclopts import App, Group
-
 import pisalens
 from pisalens.cli.options import (
     Cluster,
@@ -25,12 +23,6 @@ from pisalens.cli.output import run_and_print, show, tell, tell_notes
 from pisalens.errors import InputError
 
 _SAVING = Saving()
-
-
-def register(app: App) -> None:
-    group = Group("Studies", sort_key=1)
-    for order, command in enumerate((demo, report, predictors, tree, network, sectors)):
-        app.command(command, group=group, sort_key=order)
 
 
 def _run(name: str, data: tuple[Any, ...], options: dict[str, Any], saving: Saving) -> None:
@@ -173,3 +165,6 @@ def tree(
         given(countries=countries, scaling=scaling, groups=groups, year=year),
         Printing(format, plot, None, out),
     )
+
+
+COMMANDS: list[Any] = [demo, report, predictors, tree, network, sectors]

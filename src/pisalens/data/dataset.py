@@ -151,7 +151,8 @@ class Dataset:
             return self.codebook["SCORE"]
         if name.lower() in [variable.name for variable in POINTS]:
             raise UnsupportedError(
-                f"The variable {name} needs the cognitive file, with its labels, beside the student file."
+                f"The variable {name} needs the cognitive file, with its labels, beside the "
+                "student file."
             )
         if name.lower() in ALIASES:
             needed = [rule["column"] for rule in self._rules(name.lower(), None)]
@@ -248,9 +249,9 @@ class Dataset:
         )
         keys = pl.DataFrame([(self._columns | found)[key] for key in KEYS])
         context = (self.cycle, self.layout)
-        if self.schools and (held := [c for c in columns if c in self.schools.variables]):
-            if held := [column for column in held if column not in found]:
-                found |= joins.school_columns(keys, self.schools, held, *context).to_dict()
+        rest = [column for column in columns if column not in found]
+        if self.schools and (held := [c for c in rest if c in self.schools.variables]):
+            found |= joins.school_columns(keys, self.schools, held, *context).to_dict()
         design = {*key_sources(self.layout).values(), *self.layout.replicates}
         for table in self.supplements:
             # A supplement adds columns, and fills gaps such as Viet Nam's plausible values.

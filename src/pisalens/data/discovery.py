@@ -113,8 +113,9 @@ def _control_for(file: File, controls: list[ControlFile]) -> ControlFile:
     fitting = [control for control in named or controls if control.width in widths] or named
     if not fitting or any(control.fields != fitting[0].fields for control in fitting):
         raise InputError(
-            f"{file.name} is fixed-width text, {widths[-1]} characters wide, and needs the one SPSS "
-            f"control file that describes it; found {listing(c.name for c in controls) or 'none'}. "
-            "The OECD offers it beside the data. Put it in the same folder."
+            f"{file.name} is fixed-width text, {widths[-1]} characters wide, and needs the one "
+            "SPSS control file that describes it; found "
+            f"{listing(c.name for c in controls) or 'none'}. The OECD offers it beside the data. "
+            "Put it in the same folder."
         )
     return fitting[0]

@@ -1,4 +1,4 @@
-"""Country indicators from the World Bank's, UNDP's and Heritage's files, or a table of one's own."""
+"""Country indicators from the World Bank's, UNDP's or Heritage's files, or a user's table."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -70,7 +70,8 @@ def _values(source: Source, year: int | None) -> Iterator[pl.DataFrame]:
     if "YEAR" in extra and frame["YEAR"].n_unique() > 1:
         frame = frame.filter(require_numbers(frame["YEAR"], f"Year in {source.name}") == year)
     names = frame[country].cast(pl.String).str.strip_chars()
-    # A publisher's rows that name no country are aggregates; a user's may be countries of their own.
+    # A publisher's rows that name no country are aggregates; a user's may be countries of their
+    # own.
     found = [name and (find_country(name) or (None if published else name)) for name in names]
     codes = pl.Series([code and pisa_code(code) for code in found], dtype=pl.String)
     for name, column in columns:

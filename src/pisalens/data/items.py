@@ -48,8 +48,8 @@ class Item:
             scored[matches], unknown[matches] = outcome, False
         if unknown.any():
             raise InputError(
-                f"The item {self.column} holds the code {code_text(codes[unknown][0])}, whose credit "
-                "no value label gives. Use the cognitive file as the OECD publishes it."
+                f"The item {self.column} holds the code {code_text(codes[unknown][0])}, whose "
+                "credit no value label gives. Use the cognitive file as the OECD publishes it."
             )
         return scored
 

@@ -83,7 +83,8 @@ def check_weights(weights: pl.Series, name: str, file: str) -> None:
     if negative := (weights < 0).sum():
         raise InputError(
             f"In {file}, the weight {name} is negative for {negative:,} rows, as low as "
-            f"{weights.min()!r}. Survey weights are never negative: take them from the original file."
+            f"{weights.min()!r}. Survey weights are never negative: take them from the original "
+            "file."
         )
 
 
@@ -95,5 +96,6 @@ def check_unique(keys: pl.DataFrame, columns: Sequence[str], who: str, file: str
         country, *_, identifier = twice.row(0)
         raise InputError(
             f"In {file}, {twice.height:,} {who} IDs are duplicates within a country, such as "
-            f"{identifier} in {country}. Each {who} may appear once: remove the repeated rows or files."
+            f"{identifier} in {country}. Each {who} may appear once: remove the repeated rows or "
+            "files."
         )

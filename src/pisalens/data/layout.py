@@ -95,14 +95,14 @@ def _own_replicates(
         factor = fay_factor(len(replicates), fay)
     if factor is None or factor <= 0 or len(replicates) < 2:
         raise InputError(
-            "`replicates` needs at least two columns and the way they were made: `fay` from 0 up to "
-            "1 (PISA's is 0.5), or for a jackknife a positive `factor` for the summed squares."
+            "`replicates` needs at least two columns and the way they were made: `fay` from 0 up "
+            "to 1 (PISA's is 0.5), or for a jackknife a positive `factor` for the summed squares."
         )
     return {"replicates": replicates, "factor": factor}
 
 
 def _cycle_pvs(cycle: Cycle, columns: Collection[str]) -> dict[str, tuple[str, ...]]:
-    found = {}
+    found: dict[str, tuple[str, ...]] = {}
     for name, domain in cycle.domains.items():
         count = cycle.facts["design"].get("pvs", 10 if domain.pvs.format(6) in columns else 5)
         expected = [domain.pvs.format(number + 1) for number in range(count)]

@@ -82,9 +82,10 @@ def assemble(sources: Sequence[Source], options: Mapping[str, Any]) -> Dataset:
             kinds |= dict.fromkeys(weighted or (recognised or sources)[:1], Kind.STUDENTS)
     if not kinds:
         raise InputError(
-            f"{listing((source.name for source in sources), 4) or 'The folder'} is not PISA, TIMSS or "
-            "PIRLS data: expected columns such as CNT, W_FSTUWT and PV1MATH. For a table of your "
-            "own, name its columns with `weight`, `replicates`, `pvs`, `school` and `country`."
+            f"{listing((source.name for source in sources), 4) or 'The folder'} is not PISA, "
+            "TIMSS or PIRLS data: expected columns such as CNT, W_FSTUWT and PV1MATH. For a "
+            "table of your own, name its columns with `weight`, `replicates`, `pvs`, `school` "
+            "and `country`."
         )
     of_kind = {kind: [s for s in kinds if kinds[s] is kind] for kind in Kind}
     trend_files = tuple(Table([source], cycle) for source in trend)

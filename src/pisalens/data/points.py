@@ -78,7 +78,7 @@ def _outcomes(
     cycle: Cycle,
     layout: Layout,
 ) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
-    """Outcomes by item and row of the file, and each student's row; an empty last row for the rest."""
+    """Outcomes by item and file row, and each student's row: an empty last one if absent."""
     on = student_keys(cycle, layout)
     ids = [key_sources(layout).get(key, "") for key in on]
     if not set(ids) <= table.variables.keys():
@@ -169,8 +169,9 @@ def _linked(estimated: Floats, given: Floats) -> Floats:
     both = ~np.isnan(estimated) & ~np.isnan(given)
     if both.sum() < FEWEST_LINK_ITEMS:
         raise InputError(
-            f"The difficulties cover only {both.sum()} items with responses, and linking the others "
-            f"to them takes {FEWEST_LINK_ITEMS}. Add more, or leave them out to have all estimated."
+            f"The difficulties cover only {both.sum()} items with responses, and linking the "
+            f"others to them takes {FEWEST_LINK_ITEMS}. Add more, or leave them out to have all "
+            "estimated."
         )
     standard = (estimated - estimated[both].mean()) / estimated[both].std()
     return np.asarray(given[both].mean() + given[both].std() * standard)

@@ -54,7 +54,8 @@ def read_table(
     if absent := [name for name in (*text, *numbers) if not found[name]]:
         raise InputError(
             f"{source.name} lacks the column {listing(absent)}. A table of {what} has "
-            f"{listing([*text, *numbers])}; this one has {listing(source.variables) or 'no header'}."
+            f"{listing([*text, *numbers])}; this one has "
+            f"{listing(source.variables) or 'no header'}."
         )
     held = {column: name for name, column in found.items() if column}
     frame = source.read([*held]).rename(held)

@@ -31,7 +31,7 @@ class Drawn:
 
 
 def plot(result: Part | Report, figure: str | None = None, *, focus: str | None = None) -> Chart:
-    """One of a result's figures as an Altair chart; by default its first. `focus` marks a country."""
+    """A result's figure as an Altair chart; by default its first. `focus` marks a country."""
     report = Report.of(result, focus)
     known = {name: None for part in report.parts for name in _figures(part)} | dict.fromkeys(
         ANY_STATISTIC if isinstance(result, Result) else ()
@@ -41,9 +41,8 @@ def plot(result: Part | Report, figure: str | None = None, *, focus: str | None 
         for part in report.parts:
             if drawn := next(charts(part, report, name), None):
                 return drawn.chart
-    raise InputError(
-        f"There is nothing to draw for {wanted or listing(known)}. {' '.join(report.notes[-2:])}".strip()
-    )
+    reasons = " ".join(report.notes[-2:])
+    raise InputError(f"There is nothing to draw for {wanted or listing(known)}. {reasons}".strip())
 
 
 def charts(part: Part, report: Report, only: str | None = None) -> Iterator[Drawn]:
@@ -77,7 +76,11 @@ def to_svg(chart: Chart) -> str:
     svg = vl_convert.vegalite_to_svg(specification, vl_version=_VEGA_LITE, allowed_base_urls=[])
     # The renderer counts its ids up across figures; the same chart must give the same file.
     numbers: dict[str, int] = {}
-    svg = re.sub(r'( id="|="url\(#)([a-z_]+\d+)', lambda m: f"{m[1]}id{numbers.setdefault(m[2], len(numbers))}", svg)
+    svg = re.sub(
+        r'( id="|="url\(#)([a-z_]+\d+)',
+        lambda m: f"{m[1]}id{numbers.setdefault(m[2], len(numbers))}",
+        svg,
+    )
     # Two decimals of a pixel are plenty, and halve the size.
     return re.sub(
         r' (?:d|transform|x2|y2)="[^"]*"',

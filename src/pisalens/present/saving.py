@@ -25,7 +25,8 @@ def save(
 ) -> Path:
     """Write report.html, the tables, the figures and run.json, and return the report's path.
 
-    `figures` adds `pdf` and `png` to the SVG files. `focus` is a country to write the findings about.
+    `figures` adds `pdf` and `png` to the SVG files. `focus` is a country to write the findings
+    about.
     """
     report, kinds = Report.of(result, focus), figure_formats(figures)
     tables = report.tables

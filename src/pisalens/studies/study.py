@@ -81,7 +81,8 @@ def design_notes(designs: Mapping[str, Design], score: Variable) -> list[str]:
             flagged.setdefault(flag, []).append(country)
     lone = [f"{score.title} has one plausible value, so intervals lack the imputation variance."]
     return lone * (len(score.pvs) == 1) + [
-        f"{flag.capitalize()}: {'all countries' if len(codes) == len(designs) > 1 else listing(codes)}."
+        f"{flag.capitalize()}: "
+        f"{'all countries' if len(codes) == len(designs) > 1 else listing(codes)}."
         for flag, codes in flagged.items()
     ]
 

@@ -60,7 +60,8 @@ def parse(data: Dataset, given: Where) -> Expression:
         expression = pl.sql_expr(_with_codes(data, given)) if isinstance(given, str) else given
     except pl.exceptions.PolarsError as error:
         raise InputError(
-            f"{given!r} is not a SQL expression such as ESCS < 0 AND sex = 'Female': {_first_line(error)}"
+            f"{given!r} is not a SQL expression such as ESCS < 0 AND sex = 'Female': "
+            f"{_first_line(error)}"
         ) from error
     names = {name: find_variable(data, name) for name in expression.meta.root_names()}
     return Expression(str(given), expression, names)

@@ -123,6 +123,6 @@ def _triangle(size: int) -> tuple[NDArray[np.intp], ...]:
 def _inverse(grams: Floats) -> Floats:
     """NaN for those that are singular, as when a replicate drops a whole category."""
     identity = np.eye(grams.shape[1])
-    usable = np.isfinite(grams).all(axis=(1, 2))[:, None, None]
+    usable = np.asarray(np.isfinite(grams).all(axis=(1, 2), keepdims=True))
     usable &= np.linalg.eigvalsh(np.where(usable, grams, identity))[:, :1, None] > 1e-11
     return np.where(usable, np.linalg.inv(np.where(usable, grams, identity)), np.nan)

@@ -26,7 +26,7 @@ class Design:
 
 
 def of_students(weights: NDArray[Any], rows: NDArray[np.integer]) -> Any:
-    """Some students' weights. Each student's lie together in memory, which makes this a plain copy."""
+    """Some students' weights. Each student's lie together in memory, so this is a plain copy."""
     return weights.T.take(rows, axis=0).T
 
 
@@ -83,7 +83,7 @@ def average(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def t_interval(values: Floats) -> tuple[Floats, Floats]:
-    """The papers' own way: the standard error of a mean of runs, and its 95% interval's half-width."""
+    """The paper's way: the standard error of a mean of runs, and half its 95% interval."""
     from scipy.special import stdtrit
 
     count = values.shape[-1]

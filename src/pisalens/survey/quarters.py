@@ -13,7 +13,7 @@ QUARTER = Variable(
 
 
 class EqualGroups:
-    """Cuts under each weight. Students tied at a cut are split between its two sides in proportion."""
+    """Cuts under each weight. Students tied at a cut are split between its sides."""
 
     def __init__(self, values: Floats, weights: Floats, count: int = 4) -> None:
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
@@ -35,7 +35,7 @@ class EqualGroups:
         self._cuts, self._tied_below = cuts[:, None], tied_below.clip(0, 1)[:, None]
 
     def shares(self, values: Floats) -> Floats:
-        """Each student's share in each group, shaped (groups, weights, students); 0 without a value."""
+        """Each student's share, shaped (groups, weights, students); 0 without a value."""
         by_student = values[:, None]
         shares = np.empty((len(self._cuts) + 1, len(values), self._cuts.shape[-1]))
         shares[:-1], shares[-1] = by_student < self._cuts, ~np.isnan(by_student)

@@ -11,7 +11,7 @@ from pisalens.errors import UnsupportedError, listing
 from pisalens.survey.moments import mean
 from pisalens.survey.pooling import Z95
 from pisalens.survey.query import Options
-from pisalens.survey.result import Result
+from pisalens.survey.result import Result, Row
 
 
 def ranking(data: Data, variable: str = "math", **options: Unpack[Options]) -> Result:
@@ -24,7 +24,8 @@ def ranking(data: Data, variable: str = "math", **options: Unpack[Options]) -> R
     sound = [row for row in means.rows if row.is_sound]
     if not sound:
         raise UnsupportedError("No country has enough students and schools to be ranked.")
-    rows, extras = [], []
+    rows: list[Row] = []
+    extras: list[tuple[int | None, bool | None, str | None]] = []
     for group in dict.fromkeys(row.group for row in sound):
         ordered = sorted((r for r in sound if r.group == group), key=lambda row: -row.pooled[0])
         ranked = [row for row in ordered if row.country in means.country_names]

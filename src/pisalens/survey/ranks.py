@@ -92,7 +92,7 @@ def _reach(
     students: NDArray[np.intp],
     work: Floats,
 ) -> None:
-    """The student at whom each weight reaches each target. Only a block that holds one is walked twice."""
+    """The student at whom each weight reaches each target, found block by block."""
     before, after, met = work[0], work[1], work[2]
     for start in range(0, len(order), BLOCK):
         block = order[start : start + BLOCK]

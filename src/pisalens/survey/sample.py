@@ -53,7 +53,8 @@ class Sample:
         """Weighted means of each row of values, under every weight."""
         if self.rows is None or len(self.rows) < self.all_weights.shape[1] / 3:
             return weighted_means(values, self.weights)
-        # For a large part, zeros in the other students' places cost less than a copy of the weights.
+        # For a large part, zeros in the other students' places cost less than a copy of the
+        # weights.
         padded = np.zeros((len(values) + 1, self.all_weights.shape[1]))
         padded[:-1, self.rows], padded[-1, self.rows] = values, 1
         sums = padded @ self.all_weights.T
@@ -84,7 +85,8 @@ class Sample:
         count = pv_count(variables)
         return [self] if count == 1 or self.pv is not None else [*map(self.at_pv, range(count))]
 
-    def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> "Sample":
+    def take(self, rows: NDArray[Any]) -> "Sample":
+        """Some students, by their places or by a mask."""
         if rows.dtype == bool:
             if rows.all():
                 return self

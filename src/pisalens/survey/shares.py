@@ -34,7 +34,7 @@ def shares(data: Data, variable: str, **options: Unpack[Options]) -> Result:
 
 
 def categories(data: Dataset, variable: Variable, others: list[Variable]) -> dict[Code, str]:
-    """The codes that occur in any country, with their labels. `others` are read in the same pass."""
+    """The codes that occur anywhere, with their labels. `others` are read in the same pass."""
     if variable is QUARTER:
         return dict(QUARTER.value_labels)
     frame = data.read(

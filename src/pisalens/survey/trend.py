@@ -126,8 +126,9 @@ def _check_cycles(cycles: list[Dataset], used: list[Variable]) -> list[Dataset]:
     for before, after in pairwise(data.cycle for data in cycles):
         if changed := [v.name for v in used if before.redefined_by(after, v.name)]:
             raise InputError(
-                f"{listing(changed)} does not mean the same in {before.title} and {after.title}, so "
-                "it has no trend. `sex`, `sector` and `escs_quarter` mean the same in every cycle."
+                f"{listing(changed)} does not mean the same in {before.title} and {after.title}, "
+                "so it has no trend. `sex`, `sector` and `escs_quarter` mean the same in every "
+                "cycle."
             )
     return cycles
 
@@ -149,9 +150,9 @@ def _link_errors(
     )
     if unknown := [cycle.year for cycle in earlier if cycle.year not in links]:
         raise InputError(
-            f"The link error of {variable.name} from {listing(unknown)} to {latest.year} is not known "
-            "here. The OECD's results for the later cycle list it; pass it with `link_error`, as in "
-            f"{','.join(f'{year}=2.5' for year in unknown)}."
+            f"The link error of {variable.name} from {listing(unknown)} to {latest.year} is not "
+            "known here. The OECD's results for the later cycle list it; pass it with "
+            f"`link_error`, as in {','.join(f'{year}=2.5' for year in unknown)}."
         )
     return {cycle.year: links[cycle.year] for cycle in earlier}
 

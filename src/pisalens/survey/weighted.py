@@ -12,7 +12,7 @@ def weighted_means(values: Floats, weights: Floats) -> Floats:
 
 
 def centred(values: Floats) -> Floats:
-    """Shifted to a value of their own, so that squares lose no digits and a constant is exactly 0."""
+    """Shifted by a value of their own, so squares lose no digits and a constant is exactly 0."""
     return np.asarray(values - values[:, :1])
 
 

@@ -76,7 +76,11 @@ class Cycle:
         for name, entry in self.facts.get("variables", {}).items():
             scale = self.facts.get("scales", {}).get(entry.get("scale"), {})
             labels: dict[Code, str] = {float(code): label for code, label in scale.items()}
-            valid = entry.get("valid") or (labels and (min(labels), max(labels))) or ()
+            valid = (
+                entry.get("valid")
+                or (scale and (min(map(float, scale)), max(map(float, scale))))
+                or ()
+            )
             theme, derived = entry.get("theme", ""), entry.get("derived", False)
             known[name] = KnownVariable(entry.get("label", ""), labels, valid, theme, derived)
         return known

@@ -72,7 +72,8 @@ def _data_list(body: str) -> tuple[str, dict[str, Field]]:
     quoted = re.search(r"""["']([^"'\n]*)["']""", body)
     data_name = re.split(r"[\\/]", quoted[1])[-1] if quoted else ""
     entries = body[quoted.end() if quoted else 0 :].partition("/")[2].strip().removesuffix(".")
-    fields, position = {}, 0
+    fields: dict[str, Field] = {}
+    position = 0
     while position < len(entries) or not fields:
         if not (entry := _FIELD.match(entries, position)):
             raise ValueError(f"DATA LIST has no name and columns at {entries[position:][:30]!r}")

@@ -71,7 +71,8 @@ class FixedWidthSource(Source):
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"{self.name} does not fit the columns in {self._control.name} "
-                f"({str(error).splitlines()[0]}). Use the control file of the same cycle and release."
+                f"({str(error).splitlines()[0]}). Use the control file of the same cycle and "
+                "release."
             ) from error
 
 

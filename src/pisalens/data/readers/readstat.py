@@ -1,6 +1,7 @@
 """SPSS, SAS and Stata files, through polars-readstat."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import polars as pl
@@ -9,6 +10,7 @@ from polars_readstat import ScanReadstat, scan_readstat
 from pisalens.data.archives import File
 from pisalens.data.codebook import Code, Variable
 from pisalens.data.readers.source import Source, reading, truncated
+from pisalens.data.readers.spss_codes import with_codes_undeclared
 
 HEADER_BYTES = 2**24
 """More than the dictionary and first rows of any PISA .sav file."""
@@ -26,8 +28,8 @@ class ReadstatSource(Source):
         self._index([_variable(v) for v in metadata.get("variables") or metadata["columns"]])
 
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
-        with reading(self.name):
-            frame = self._scan(columns, keep_codes).collect()
+        with self._scan(columns, keep_codes) as scan:
+            frame = scan.collect()
         self._check_rows(frame.height)
         return frame
 
@@ -38,10 +40,8 @@ class ReadstatSource(Source):
 
     def batches(self, columns: Sequence[str], *, keep_codes: bool) -> Iterator[pl.DataFrame]:
         rows = 0
-        with reading(self.name):
-            for batch in self._scan(columns, keep_codes, batch_size=4096).collect_batches(
-                chunk_size=8192
-            ):
+        with self._scan(columns, keep_codes, batch_size=2048) as scan:
+            for batch in scan.collect_batches(chunk_size=16_384):
                 rows += batch.height
                 yield batch
         self._check_rows(rows)
@@ -49,20 +49,14 @@ class ReadstatSource(Source):
     def _header_path(self) -> str:
         return self.name if self._start else str(self._file.path())
 
-    def _scan(self, columns: Sequence[str], keep_codes: bool, **options: Any) -> pl.LazyFrame:
-        variables = [self.variables[column] for column in columns]
-        coded = [variable.name for variable in variables if keep_codes and variable.missing]
-        nulls = {"columns": coded, "use_value_labels": False, "mode": "struct"} if coded else None
-        scan = scan_readstat(
-            self._file.path(), preserve_order=True, informative_nulls=nulls, **options
-        )
-        schema = scan.collect_schema() if coded else {}
-        pairs = [name for name in coded if schema[name] == pl.Struct]
-        restored = (
-            pl.coalesce(pl.col(name).struct[0], pl.col(name).struct[1].cast(pl.Float64)).alias(name)
-            for name in pairs
-        )
-        return scan.with_columns(restored).select(self._select(columns))
+    @contextmanager
+    def _scan(
+        self, columns: Sequence[str], keep_codes: bool, **options: Any
+    ) -> Iterator[pl.LazyFrame]:
+        has_codes = keep_codes and any(self.variables[column].missing for column in columns)
+        opened = with_codes_undeclared if has_codes else nullcontext
+        with reading(self.name), opened(self._file.path()) as path:
+            yield scan_readstat(path, preserve_order=True, **options).select(self._select(columns))
 
     def _check_rows(self, rows: int) -> None:
         # A truncated SAS file reads short without an error.

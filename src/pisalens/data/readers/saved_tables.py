@@ -130,7 +130,7 @@ class SheetSource(Source):
 
 
 def find_header(rows: Rows, expected: Collection[str]) -> int:
-    """The row with the most expected names, or else the first that is about as wide as the table."""
+    """The row with the most expected names, or else the first about as wide as the table."""
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(widths):
         return 0
@@ -150,7 +150,7 @@ def _matches(row: list[str], expected: Collection[str]) -> int:
 
 
 def _fit(rows: Rows, expected: Collection[str]) -> tuple[int, int]:
-    """How well a way of splitting works: the expected names it finds, then its cells in even rows."""
+    """How well a split works: the expected names that it finds, then its cells in even rows."""
     if not rows:
         return 0, 0
     header = rows[find_header(rows, expected)]

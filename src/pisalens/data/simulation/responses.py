@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from pisalens.data.codebook import Variable
+from pisalens.data.codebook import Code, Variable
 
 CLUSTERS = {"M": 6, "S": 10}
 CLUSTER_SIZE, CLUSTERS_PER_BOOKLET = 14, 3
@@ -35,11 +35,11 @@ class PlantedItem:
 
     def describe(self, on_paper: bool) -> Variable:
         credits = zip(self.scheme, ("No credit", "Partial credit", "Full credit"), strict=True)
-        labels = {float(code): label for codes, label in credits for code in codes}
+        labels: dict[Code, str] = {float(code): label for codes, label in credits for code in codes}
         labels |= {self.nines - 3.0: "Not Reached", float(self.nines): "No Response"}
         wording = "Scored" if self.nines == 9 else "Coded Paper" if on_paper else "Coded"
         label = f"Simulated item {self.key} ({wording} Response)"
-        return Variable(self.column(on_paper), label, {**labels}, ((self.nines - 4, self.nines),))
+        return Variable(self.column(on_paper), label, labels, ((self.nines - 4, self.nines),))
 
 
 @cache

@@ -37,8 +37,9 @@ def draw_top(study: PredictorsStudy, view: View) -> Chart | None:
 
 FIGURE = Figure(
     "Accuracy of the models",
-    "How often each model tells, for students whom it has not seen, whether they reach the threshold. "
-    "Lines are 95% intervals. The higher the accuracy, the more background says about achievement.",
+    "How often each model tells, for students whom it has not seen, whether they reach the "
+    "threshold. Lines are 95% intervals. The higher the accuracy, the more background says about "
+    "achievement.",
     draw,
 )
 TOP_AGAINST_ALL = Figure(

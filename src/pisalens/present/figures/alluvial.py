@@ -1,6 +1,7 @@
 """How countries move between the clusters of several networks."""
 
 from itertools import pairwise
+from typing import Any
 
 import altair as alt
 import polars as pl
@@ -72,13 +73,13 @@ def _alluvial(
             (x1, y1),
         )
     ]
-    at = {"x": alt.X("x:Q", scale=None), "y": alt.Y("y:Q", scale=None)}
+    at: dict[str, Any] = {"x": alt.X("x:Q", scale=None), "y": alt.Y("y:Q", scale=None)}
     colour = alt.Color("colour:N", scale=None)
-    blocks = pl.DataFrame(
+    cells = pl.DataFrame(
         tiles, ["country", "x", "x2", "y", "colour", "support", "place"], orient="row"
     )
     blocks = chart(
-        view.named(blocks, pl.format("{}, support {}", "place", pl.col("support").round(2)))
+        view.named(cells, pl.format("{}, support {}", "place", pl.col("support").round(2)))
     ).encode(**at)
     titles = pl.DataFrame(headings, ["x", "y", "text", "is_stage"], orient="row")
     layers = [
@@ -134,8 +135,8 @@ def draw_cycles(study: NetworkStudy, view: View) -> Chart | None:
 
 
 _READING = (
-    "Each column is a network of its own, with its own quantiles; each block is a cluster, with its "
-    "support in brackets. A band that changes block is a country that changes cluster. Paler "
+    "Each column is a network of its own, with its own quantiles; each block is a cluster, with "
+    "its support in brackets. A band that changes block is a country that changes cluster. Paler "
     "countries are less sure of their place."
 )
 SECTORS = Figure("Clusters for public, all and private schools", _READING, draw_sectors)

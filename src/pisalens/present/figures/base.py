@@ -12,11 +12,22 @@ from pisalens.studies.predictors.models import NAMES
 
 Chart = Any
 
-# Okabe and Ito's colours, then Paul Tol's: all tell apart under the common colour-vision deficiencies.
+# Okabe and Ito's colours, then Paul Tol's: all tell apart under the common colour-vision
+# deficiencies.
 COLOURS = [
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9",
-    "#332288", "#999933", "#882255", "#44AA99", "#DDCC77", "#555555",
-]  # fmt: skip
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#D55E00",
+    "#56B4E9",
+    "#332288",
+    "#999933",
+    "#882255",
+    "#44AA99",
+    "#DDCC77",
+    "#555555",
+]
 INK, GREY, PALE, ACCENT = "#1f2933", "#7b8794", "#e4e7eb", "#D55E00"
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 WIDTH = 560
@@ -36,7 +47,7 @@ class View:
         return f"{name} {code}" if [*self.names.values()].count(name) > 1 else name
 
     def named(self, frame: pl.DataFrame, detail: pl.Expr | None = None) -> pl.DataFrame:
-        """With `name`, and with a `tip` whose bracketed code the report's country picker looks for."""
+        """With `name`, and a `tip` whose bracketed code the country picker looks for."""
         codes = frame["country"].unique().to_list()
         tips = {c: f"{self.name(c)} [{c}]" if c in self.names else c for c in codes}
         tip = pl.col("country").replace(tips)
@@ -159,7 +170,7 @@ def model_names(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 
 def short_labels(frame: pl.DataFrame) -> pl.DataFrame:
-    """Labels cut to fit an axis, keeping their ends, where questions differ; twins get their names."""
+    """Labels cut to fit, keeping their ends, where questions differ. Twins get their names."""
     labels = {
         name: label
         if len(label) <= LONGEST_LABEL
@@ -178,16 +189,33 @@ def finish(drawn: Chart, title: str, source: str) -> Chart:
     own = drawn.title if isinstance(drawn.title, str) else ""
     subtitle = [re.sub(r"[\x00-\x1f]", " ", line) for line in (own, source) if line]
     return (
-        drawn.properties(title=alt.Title(title, subtitle=subtitle, anchor="start", frame="bounds", offset=14))
+        drawn.properties(
+            title=alt.Title(title, subtitle=subtitle, anchor="start", frame="bounds", offset=14)
+        )
         .configure(font=FONT, background="white", padding=12)
         .configure_view(stroke=None)
         .configure_title(color=INK, fontSize=15, subtitleColor=GREY, subtitleFontSize=11)
         .configure_axis(
-            labelColor=INK, titleColor=INK, gridColor="#eef0f2", domainColor=GREY, tickColor=GREY,
-            labelFontSize=11, titleFontSize=11, titleFontWeight="normal", labelLimit=0,
+            labelColor=INK,
+            titleColor=INK,
+            gridColor="#eef0f2",
+            domainColor=GREY,
+            tickColor=GREY,
+            labelFontSize=11,
+            titleFontSize=11,
+            titleFontWeight="normal",
+            labelLimit=0,
         )
-        .configure_legend(orient="top", labelFontSize=11, titleFontSize=11, titleFontWeight="normal", labelLimit=0, titleLimit=0, labelColor=INK)
-    )  # fmt: skip
+        .configure_legend(
+            orient="top",
+            labelFontSize=11,
+            titleFontSize=11,
+            titleFontWeight="normal",
+            labelLimit=0,
+            titleLimit=0,
+            labelColor=INK,
+        )
+    )
 
 
 def panel(drawn: Chart, title: str | list[str]) -> Chart:

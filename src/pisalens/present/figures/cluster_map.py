@@ -36,7 +36,7 @@ def draw(study: NetworkStudy, view: View) -> Chart:
     scale = alt.Scale(
         domain=modules["key"].to_list(), range=[cluster_colour(n) for n in modules["cluster"]]
     )
-    style = {
+    style: dict[str, Any] = {
         "color": alt.Color(
             "key:N",
             scale=scale,

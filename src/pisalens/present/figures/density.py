@@ -23,7 +23,7 @@ def draw(study: SectorsStudy, view: View) -> Chart:
     falling = np.sort(shares, axis=None)[::-1]
     contours, rows = contour_generator(xs, ys, shares), []
     for percent in ENCLOSED:
-        level = falling[min(np.searchsorted(falling.cumsum(), percent), len(falling) - 1)]
+        level = falling.take(np.searchsorted(falling.cumsum(), percent), mode="clip")
         for number, line in enumerate(contours.lines(level)):
             rows += [
                 (x, y, step, f"{percent} {number}", f"{percent}%")

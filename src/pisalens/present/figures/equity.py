@@ -141,8 +141,9 @@ def _label_places(points: np.ndarray, first: int) -> np.ndarray:
 
 FIGURE = Figure(
     "Performance against equity",
-    "Higher is better performance, and further left a weaker tie between scores and socio-economic "
-    "background. Dashed lines are the countries' averages. In a crowd, point at a mark for its name.",
+    "Higher is better performance, and further left a weaker tie between scores and "
+    "socio-economic background. Dashed lines are the countries' averages. In a crowd, point at a "
+    "mark for its name.",
     draw,
 )
 BY_QUARTER = Figure(

@@ -59,7 +59,7 @@ def draw(result: Result, view: View) -> Chart | None:
             name="series" if len(order) == 1 else pl.format("{}: {}", "name", "series")
         )
         y, series = _in_order(frame), []
-    panels = []
+    panels: list[Chart] = []
     for term in terms[:MOST_PANELS]:
         part = frame.filter(term=term)
         zero = part.select(is_difference).item(0, 0) or (

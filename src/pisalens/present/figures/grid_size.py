@@ -1,5 +1,7 @@
 """How much finer grids add to the divergence between countries."""
 
+from typing import Any
+
 import altair as alt
 import polars as pl
 
@@ -23,7 +25,7 @@ def draw(study: NetworkStudy, view: View) -> Chart:
             .drop_nulls(column)
             .with_columns(tip=pl.format("{} quantiles: {}", "quantiles", pl.col(column).round(4)))
         )
-        place = {
+        place: dict[str, Any] = {
             "x": alt.X(
                 "quantiles:Q", title="Quantiles on each axis", scale=alt.Scale(domain=[2, 16])
             ),
@@ -46,6 +48,7 @@ def draw(study: NetworkStudy, view: View) -> Chart:
 FIGURE = Figure(
     "How fine a grid?",
     "The Jensen-Shannon divergence says how much the countries differ on a grid of background by "
-    "score. Once its gains flatten, a finer grid adds mostly noise. The large point is the grid used.",
+    "score. Once its gains flatten, a finer grid adds mostly noise. The large point is the grid "
+    "used.",
     draw,
 )

@@ -1,6 +1,7 @@
 """A grid of countries by anything, shaded by a number."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import polars as pl
@@ -30,7 +31,7 @@ def heatmap(
         domain=False,
         labelFontSize=min(11, step - 1),
     )
-    place = {
+    place: dict[str, Any] = {
         "x": alt.X("column:N", scale=alt.Scale(domain=list(columns)), axis=axis),
         "y": view.country_axis(countries),
     }

@@ -72,13 +72,14 @@ def _all_countries(frame: pl.DataFrame | None, study: PredictorsStudy, view: Vie
 
 
 _SHADING = (
-    "The darker a cell, the more accuracy the models lose on average when those answers are shuffled "
-    "among students. A dot means that the loss is above zero for every model, by its 95% interval. "
-    "This shows what predicts, not what causes."
+    "The darker a cell, the more accuracy the models lose on average when those answers are "
+    "shuffled among students. A dot means that the loss is above zero for every model, by its "
+    "95% interval. This shows what predicts, not what causes."
 )
 _POINTS = (
     "How much accuracy each model loses when the answers are shuffled among students, with 95% "
-    "intervals. A line that crosses zero is no evidence of a part. This shows what predicts, not what causes."
+    "intervals. A line that crosses zero is no evidence of a part. This shows what predicts, not "
+    "what causes."
 )
 THEMES = Figure(
     "Importance by theme", _SHADING, lambda study, view: _all_countries(_themes(study), study, view)

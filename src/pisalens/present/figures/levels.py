@@ -58,6 +58,7 @@ def draw(result: Result, view: View) -> Chart | None:
 
 FIGURE = Figure(
     "Proficiency levels",
-    "Each bar is all of a country's students. Those left of the line fall short of the baseline level.",
+    "Each bar is all of a country's students. Those left of the line fall short of the baseline "
+    "level.",
     draw,
 )

@@ -17,9 +17,9 @@ def draw(study: SectorsStudy, view: View) -> Chart | None:
         pl.col("students").filter(pl.col("schools") == "private").sum()
     )
     codes = private.sort("students", "country", descending=True)["country"].to_list()
-    shown = [*dict.fromkeys(code for code in (codes[0], view.focus, *codes) if code in codes)][
-        :PANELS
-    ]
+    shown = [
+        *dict.fromkeys(code for code in (codes[0], view.focus or "", *codes) if code in codes)
+    ][:PANELS]
     frame = study.sector_bands.with_columns(sector=SECTOR, middle=pl.col("background_from") + 0.5)
     frame = view.named(
         frame,
@@ -27,7 +27,7 @@ def draw(study: SectorsStudy, view: View) -> Chart | None:
             "{}, {} to {}: {}", "sector", "background_from", "background_below", with_interval(1)
         ),
     )
-    panels = []
+    panels: list[Chart] = []
     for code in shown:
         base = chart(
             frame.filter(country=code), "middle", "estimate", "ci_low", "ci_high", "sector", "tip"

@@ -60,7 +60,8 @@ def draw(study: SectorsStudy, view: View) -> Chart | None:
 
 CORRELATIONS = Figure(
     "How closely scores follow background",
-    "At 0, background says nothing of a student's rank in the test; at 1, everything. Lines are 95% intervals.",
+    "At 0, background says nothing of a student's rank in the test; at 1, everything. Lines are "
+    "95% intervals.",
     draw_correlations,
 )
 FIGURE = Figure(

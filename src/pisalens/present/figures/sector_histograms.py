@@ -61,8 +61,8 @@ def draw_thirds(study: SectorsStudy, view: View) -> Chart | None:
         return None
     codes = study.third_histograms["country"].unique(maintain_order=True).to_list()
     graded = [] if study.grades is None else study.grades["country"].to_list()
-    code = next(c for c in (view.focus, *graded, *codes) if c in codes)
-    panels = []
+    code = next(c for c in (view.focus or "", *graded, *codes) if c in codes)
+    panels: list[Chart] = []
     for part in study.third_histograms.filter(country=code).partition_by("third"):
         public, private = study.sector_thirds.filter(country=code, third=part["third"][0])[
             "estimate"
@@ -74,14 +74,14 @@ def draw_thirds(study: SectorsStudy, view: View) -> Chart | None:
 
 FIGURE = Figure(
     "Public and private schools' students",
-    "Each sector's students, in all countries of the data together. Where one colour stands out, that sector "
-    "has the larger share of its students.",
+    "Each sector's students, in all countries of the data together. Where one colour stands out, "
+    "that sector has the larger share of its students.",
     draw,
 )
 THIRDS = Figure(
     "Scores by sector, within thirds of background",
-    "Background is cut so that public schools have a third of their students in each panel; a heading "
-    "gives each sector's share. If private schools' bars grow to the right but lie over the same "
-    "scores, their lead comes from whom they enrol.",
+    "Background is cut so that public schools have a third of their students in each panel; a "
+    "heading gives each sector's share. If private schools' bars grow to the right but lie over "
+    "the same scores, their lead comes from whom they enrol.",
     draw_thirds,
 )

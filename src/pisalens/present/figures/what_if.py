@@ -33,7 +33,7 @@ def draw(study: PredictorsStudy, view: View) -> Chart | None:
         )
     )
     colour = alt.Color("series:N", scale=alt.Scale(domain=models, range=COLOURS), title=None)
-    panels = []
+    panels: list[Chart] = []
     for variable, label, _ in (
         leading.sort("estimate", "variable", descending=True).head(PANELS).iter_rows()
     ):
@@ -77,7 +77,8 @@ def draw(study: PredictorsStudy, view: View) -> Chart | None:
 
 FIGURE = Figure(
     "What if every student gave this answer?",
-    "The share of students whom each model would place above the threshold if all had that value and "
-    "kept their other answers. It shows the direction of a prediction, not the effect of a change.",
+    "The share of students whom each model would place above the threshold if all had that value "
+    "and kept their other answers. It shows the direction of a prediction, not the effect of a "
+    "change.",
     draw,
 )

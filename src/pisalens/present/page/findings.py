@@ -71,7 +71,10 @@ def _standing(result: Result, view: View, code: str | None) -> Iterator[str]:
     rows = _sound(result, "mean")
     ranked = [row for row in rows.values() if row.country in view.names]
     if own := rows.get(code or ""):
-        text = f"Students in {view.name(own.country)} score {own.pooled[0]:.0f} on average {_interval(own)}"
+        text = (
+            f"Students in {view.name(own.country)} score {own.pooled[0]:.0f} on average "
+            f"{_interval(own)}"
+        )
         for average in (row for row in rows.values() if row.country not in view.names):
             difference, name = (
                 own.minus(average, ""),
@@ -88,7 +91,10 @@ def _standing(result: Result, view: View, code: str | None) -> Iterator[str]:
         yield (
             text
             + "."
-            + f" Of the other countries, {signs[1]} score clearly higher and {signs[-1]} clearly lower."
+            + (
+                f" Of the other countries, {signs[1]} score clearly higher and {signs[-1]} "
+                "clearly lower."
+            )
             * bool(signs)
         )
     elif len(ranked) > 1 and _sign(ranked[0].minus(ranked[-1], "")):
@@ -97,8 +103,8 @@ def _standing(result: Result, view: View, code: str | None) -> Iterator[str]:
             for end in (ranked[0], ranked[-1])
         ]
         yield (
-            f"Mean scores run from {ranked[-1].pooled[0]:.0f} to {ranked[0].pooled[0]:.0f}. They are highest "
-            f"in {_names(view, ends[0])}, and lowest in {_names(view, ends[1])}."
+            f"Mean scores run from {ranked[-1].pooled[0]:.0f} to {ranked[0].pooled[0]:.0f}. They "
+            f"are highest in {_names(view, ends[0])}, and lowest in {_names(view, ends[1])}."
         )
     elif len(ranked) > 1:
         yield "The countries' mean scores cannot be told apart."
@@ -117,18 +123,24 @@ def _baseline(result: Result, view: View, code: str | None) -> Iterator[str]:
             if code
             else f"In the average {'OECD ' * row.country.startswith('OECD')}country"
         )
-        yield f"{place}, {row.pooled[0]:.0f}% of students {_interval(row, '%')} fall short of the baseline, {term.removeprefix('Below ')}."
+        yield (
+            f"{place}, {row.pooled[0]:.0f}% of students {_interval(row, '%')} fall short of the "
+            f"baseline, {term.removeprefix('Below ')}."
+        )
 
 
 def _equity(result: Result, view: View, code: str | None) -> Iterator[str]:
     rows = {country: row for country, row in _sound(result, GAP).items() if country in view.names}
     if (own := rows.get(code or "")) and _sign(own):
         side = "above" if _sign(own) > 0 else "below"
-        yield f"The most advantaged quarter of students there score {abs(own.pooled[0]):.0f} points {side} the least advantaged {_interval(own)}."
+        yield (
+            f"The most advantaged quarter of students there score {abs(own.pooled[0]):.0f} points "
+            f"{side} the least advantaged {_interval(own)}."
+        )
     elif not code and (gaps := [row.pooled[0] for row in rows.values() if _sign(row) > 0]):
         yield (
-            f"In {_count(len(gaps), len(rows))}, the most advantaged quarter of students score clearly above "
-            f"the least advantaged, by {_span(min(gaps), max(gaps))} points."
+            f"In {_count(len(gaps), len(rows))}, the most advantaged quarter of students score "
+            f"clearly above the least advantaged, by {_span(min(gaps), max(gaps))} points."
         )
 
 
@@ -148,15 +160,19 @@ def _predictors(study: PredictorsStudy, view: View, code: str | None) -> Iterato
     if best.is_empty():
         return
     if (sure := best.filter(pl.col("ci_low") > 0.5)).is_empty():
-        yield f"The variables do not tell better than chance whether a student reaches {study.threshold}."
+        yield (
+            "The variables do not tell better than chance whether a student reaches "
+            f"{study.threshold}."
+        )
         return
     accuracy, place = (
         100 * sure["estimate"].to_numpy(),
         f"In {view.name(code) if code else _count(sure.height, best.height)}",
     )
     yield (
-        f"{place}, the best model tells whether a student reaches the threshold ({study.threshold}) in "
-        f"{_span(accuracy.min(), accuracy.max())}% of cases, where chance is 50%."
+        f"{place}, the best model tells whether a student reaches the threshold "
+        f"({study.threshold}) in {_span(accuracy.min(), accuracy.max())}% of cases, where chance "
+        "is 50%."
     )
     if study.themes is not None:
         leaders = Counter(
@@ -184,7 +200,10 @@ def _predictors(study: PredictorsStudy, view: View, code: str | None) -> Iterato
             f"“{label}”" + ("" if code else f" ({count} of {best.height} countries)")
             for label, count, _ in common.iter_rows()
         ]
-        yield f"Every model relies on {listing(labels)}. These predict achievement; they need not cause it."
+        yield (
+            f"Every model relies on {listing(labels)}. These predict achievement; they need not "
+            "cause it."
+        )
 
 
 def _clear_leader(themes: pl.DataFrame) -> str | None:
@@ -207,19 +226,31 @@ def _groups(study: PredictorsStudy, view: View, code: str | None) -> Iterator[st
         part["country"].to_list() for part in study.groups.filter("supported").partition_by("group")
     ]
     if not groups:
-        yield "No group of countries is reliably alike in what predicts achievement: another sample would give another tree."
+        yield (
+            "No group of countries is reliably alike in what predicts achievement: another "
+            "sample would give another tree."
+        )
     elif code:
         peers = [other for group in groups if code in group for other in group if other != code]
-        yield f"In what predicts achievement, {view.name(code)} is reliably like {_names(view, peers) or 'no other country'}."
+        yield (
+            f"In what predicts achievement, {view.name(code)} is reliably like "
+            f"{_names(view, peers) or 'no other country'}."
+        )
     else:
-        yield f"These countries are reliably alike in what predicts achievement: {'; '.join(_names(view, group) for group in groups)}."
+        yield (
+            "These countries are reliably alike in what predicts achievement: "
+            f"{'; '.join(_names(view, group) for group in groups)}."
+        )
     for gamma, p_value in (
         study.tree_comparison.filter(measure="bakers_gamma")
         .select("estimate", "p_value")
         .iter_rows()
     ):
         if p_value < 0.05:
-            yield f"Countries that are alike in their predictors tend to be alike socio-economically (Baker's gamma {gamma:.2f}, p = {p_value:.2g})."
+            yield (
+                "Countries that are alike in their predictors tend to be alike "
+                f"socio-economically (Baker's gamma {gamma:.2f}, p = {p_value:.2g})."
+            )
 
 
 def _clusters(study: NetworkStudy, view: View, code: str | None) -> Iterator[str]:
@@ -235,7 +266,10 @@ def _clusters(study: NetworkStudy, view: View, code: str | None) -> Iterator[str
         if members and (not code or code in members):
             yield f"The pattern “{words}” marks {_names(view, members)} (support {support:.2f})."
     if code and code in countries["country"] and code not in sure["country"]:
-        yield f"{view.name(code)} has no stable place among the patterns of background and performance."
+        yield (
+            f"{view.name(code)} has no stable place among the patterns of background and "
+            "performance."
+        )
     elif not code and (unsure := countries.height - sure.height):
         yield f"{unsure} of {countries.height} countries have no stable place among these patterns."
 
@@ -243,15 +277,19 @@ def _clusters(study: NetworkStudy, view: View, code: str | None) -> Iterator[str
 def _sectors(study: SectorsStudy, view: View, code: str | None) -> Iterator[str]:
     # The paper's intervals are not sampling errors, so they support no claim.
     if study.run.settings["resampling"] == "design" and (gaps := score_gaps(study)) is not None:
-        raw, adjusted = (gaps.filter(gap=name) for name in ([*GAPS][0], [*GAPS][-1]))
+        raw, _, adjusted = (gaps.filter(gap=name) for name in GAPS)
         if not code:
             counts = (
                 [(f["ci_low"] > 0).sum() for f in (raw, adjusted)],
                 [(f["ci_high"] < 0).sum() for f in (raw, adjusted)],
             )
             yield (
-                f"Private schools score clearly higher than public ones in {_count(int(counts[0][0]), raw.height)}, and clearly lower in {counts[1][0]}."
-                + f" Among students and schools of like background, they are higher in {counts[0][1]} and lower in {counts[1][1]}."
+                "Private schools score clearly higher than public ones in "
+                f"{_count(int(counts[0][0]), raw.height)}, and clearly lower in {counts[1][0]}."
+                + (
+                    " Among students and schools of like background, they are higher in "
+                    f"{counts[0][1]} and lower in {counts[1][1]}."
+                )
                 * (adjusted.height > 0)
             )
         for frame, among in (
@@ -267,7 +305,10 @@ def _sectors(study: SectorsStudy, view: View, code: str | None) -> Iterator[str]
                     if low * high > 0
                     else "cannot be told from"
                 )
-                yield f"{among}, private schools {lead} public ones (95% interval {low:.{digits}f} to {high:.{digits}f})."
+                yield (
+                    f"{among}, private schools {lead} public ones (95% interval {low:.{digits}f} "
+                    f"to {high:.{digits}f})."
+                )
     if study.grades is not None:
         for (country, verdict), part in study.grades.drop_nulls(["grade_gap", "pisa_gap"]).group_by(
             "country", "verdict", maintain_order=True

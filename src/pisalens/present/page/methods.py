@@ -14,7 +14,8 @@ from pisalens.studies.predictors.profiles import PAIRS, SUPPORTED
 REFERENCES = {
     "predictors": [
         "Bayirli, Kaygun and Öz (2023). An analysis of PISA 2018 mathematics assessment for "
-        "Asia-Pacific countries using educational data mining. Mathematics. doi:10.3390/math11061318"
+        "Asia-Pacific countries using educational data mining. Mathematics. "
+        "doi:10.3390/math11061318"
     ],
     "sectors": [
         "Neuman (2022). PISA data clusters reveal student and school inequality that affects "
@@ -37,11 +38,12 @@ def methods(report: Report) -> list[str]:
     paragraphs = [f"The data ({report.run.source}) were analysed with pisalens {__version__}."]
     if report.run.command != "tree":
         paragraphs[0] += (
-            " Except where stated, each statistic was computed for every plausible value under the student "
-            "weight and every replicate weight. Its variance is the sampling variance from the replicates "
-            "plus the variance between plausible values, and its 95% interval is normal. Averages count "
-            "each country once. Results for fewer than 30 students or 5 schools are flagged in the tables "
-            "and left out of the figures. Departures from the full design are listed below."
+            " Except where stated, each statistic was computed for every plausible value under "
+            "the student weight and every replicate weight. Its variance is the sampling "
+            "variance from the replicates plus the variance between plausible values, and its "
+            "95% interval is normal. Averages count each country once. Results for fewer than 30 "
+            "students or 5 schools are flagged in the tables and left out of the figures. "
+            "Departures from the full design are listed below."
         )
     for part in report.parts:
         if write := _WRITERS.get(kind_of(part)):
@@ -57,34 +59,59 @@ def _predictors(study: Any, settings: Mapping[str, Any]) -> str:
     folds = settings["folds"]
     choices = {
         "splits": {
-            "schools": f"Each student was scored once per plausible value by models trained on other schools ({folds} folds of whole schools).",
-            "students": "Five plausible values were drawn with replacement, and the students split 90/10 at random five times for each.",
+            "schools": (
+                "Each student was scored once per plausible value by models trained on other "
+                f"schools ({folds} folds of whole schools)."
+            ),
+            "students": (
+                "Five plausible values were drawn with replacement, and the students split 90/10 "
+                "at random five times for each."
+            ),
         },
         "balance": {
             "weights": "The two classes were weighted equally in training.",
             "undersample": "The larger class was under-sampled.",
         },
         "missing": {
-            "fill": "Missing answers were filled with the training students' mode, or median for numbers.",
-            "drop": "Students with a system-missing value were dropped, and missing codes replaced by the mode.",
+            "fill": (
+                "Missing answers were filled with the training students' mode, or median for "
+                "numbers."
+            ),
+            "drop": (
+                "Students with a system-missing value were dropped, and missing codes replaced "
+                "by the mode."
+            ),
         },
         "weighted": {
             True: "Metrics are survey-weighted, with the classes counting equally.",
             False: "Metrics are unweighted.",
         },
         "unit": {
-            "variable": "A variable's importance is the expected loss of accuracy when it is permuted among the test students, computed exactly.",
-            "column": "Importance is the expected loss of accuracy when a one-hot column is permuted among the test students, computed exactly and summed per variable.",
+            "variable": (
+                "A variable's importance is the expected loss of accuracy when it is permuted "
+                "among the test students, computed exactly."
+            ),
+            "column": (
+                "Importance is the expected loss of accuracy when a one-hot column is permuted "
+                "among the test students, computed exactly and summed per variable."
+            ),
         },
         "intervals": {
-            "replicates": f"To allow for training, the sampling variance was multiplied by 1 + {TRAINING_ALLOWANCE}/M, for M plausible values.",
-            "runs": "Intervals are t intervals over the plausible values' means, and leave out sampling error.",
+            "replicates": (
+                "To allow for training, the sampling variance was multiplied by 1 + "
+                f"{TRAINING_ALLOWANCE}/M, for M plausible values."
+            ),
+            "runs": (
+                "Intervals are t intervals over the plausible values' means, and leave out "
+                "sampling error."
+            ),
         },
     }
     sentences = [
-        f"Following Bayirli, Kaygun and Öz (2023), students in each country were classified as reaching a threshold in "
-        f"{study.domain_label.lower()} ({study.threshold}) from {len(settings['variables'])} variables, by {models}, "
-        f"each tuned by {folds}-fold cross-validation on its training data (seed {settings['seed']}).",
+        "Following Bayirli, Kaygun and Öz (2023), students in each country were classified as "
+        f"reaching a threshold in {study.domain_label.lower()} ({study.threshold}) from "
+        f"{len(settings['variables'])} variables, by {models}, each tuned by {folds}-fold "
+        f"cross-validation on its training data (seed {settings['seed']}).",
         *(options[settings[name]] for name, options in choices.items()),  # type: ignore[index]
         "It measures prediction, not cause.",
     ]
@@ -95,14 +122,16 @@ def _predictors(study: Any, settings: Mapping[str, Any]) -> str:
         }
         distance = {"js": "Jensen-Shannon distances", "kl": "rows of Kullback-Leibler divergences"}
         sentences.append(
-            f"Each country's {source[settings['profile']]} were normalised into a profile, and the profiles clustered by Ward's "
-            f"method on {distance[settings['distance']]}. A branch counts as supported if at least {SUPPORTED:.0%} of {2 * PAIRS} "
-            "half-samples of the design reproduce it."
+            f"Each country's {source[settings['profile']]} were normalised into a profile, and "
+            f"the profiles clustered by Ward's method on {distance[settings['distance']]}. A "
+            f"branch counts as supported if at least {SUPPORTED:.0%} of {2 * PAIRS} half-samples "
+            "of the design reproduce it."
         )
     if study.indicators is not None:
         sentences.append(
-            f"That tree was compared with a Ward tree on {listing(study.indicators.columns[2:])} ({_scaling(settings)}) by Baker's "
-            "gamma and the cophenetic correlation, with permutation tests."
+            f"That tree was compared with a Ward tree on {listing(study.indicators.columns[2:])} "
+            f"({_scaling(settings)}) by Baker's gamma and the cophenetic correlation, with "
+            "permutation tests."
         )
     return " ".join(filter(None, sentences))
 
@@ -133,22 +162,26 @@ def _network(study: Any, settings: Mapping[str, Any]) -> str:
         "typical": "that of the resample nearest to the others",
     }
     return (
-        f"Following Neuman (2022), scores ({study.domain_label}) and background ({study.background_label}) were each cut at "
-        f"{study.networks['quantiles'][0]} pooled quantiles, each country counting {weighting[settings['weighting']]}. A country was "
-        "linked to each cell in which its share of students exceeds the pool's, by that excess, and the network clustered with "
-        f"two-level Infomap (Edler, Holmgren and Rosvall; best of {settings['trials']} trials). The partition shown is "
-        f"{reference[settings['reference']]}. Over {settings['resamples']} resamples {resampling[settings['resampling']]} "
-        f"(seed {settings['seed']}), a cluster's support is the share with a module within a Jaccard distance of {settings['tau']}, and a "
-        "country's or cell's is the share that put it in the best-matching module."
+        f"Following Neuman (2022), scores ({study.domain_label}) and background "
+        f"({study.background_label}) were each cut at {study.networks['quantiles'][0]} pooled "
+        f"quantiles, each country counting {weighting[settings['weighting']]}. A country was "
+        "linked to each cell in which its share of students exceeds the pool's, by that excess, "
+        "and the network clustered with two-level Infomap (Edler, Holmgren and Rosvall; best of "
+        f"{settings['trials']} trials). The partition shown is "
+        f"{reference[settings['reference']]}. Over {settings['resamples']} resamples "
+        f"{resampling[settings['resampling']]} (seed {settings['seed']}), a cluster's support is "
+        f"the share with a module within a Jaccard distance of {settings['tau']}, and a country's "
+        "or cell's is the share that put it in the best-matching module."
     )
 
 
 def _sectors(study: Any, settings: Mapping[str, Any]) -> str:
     return (
-        "Public and private schools were compared as in Neuman (2022), by means, Spearman's correlation of score and background, "
-        "medians within unit bands of background, and shares within thirds of public schools' background. Adjusted gaps are the "
-        "coefficient of private schooling in a weighted regression of the score on the student's background, and on their "
-        "school's mean background too."
+        "Public and private schools were compared as in Neuman (2022), by means, Spearman's "
+        "correlation of score and background, medians within unit bands of background, and "
+        "shares within thirds of public schools' background. Adjusted gaps are the coefficient "
+        "of private schooling in a weighted regression of the score on the student's background, "
+        "and on their school's mean background too."
     )
 
 

@@ -174,7 +174,8 @@ def _network(study: Any, view: View) -> Titled:
         listing(map(view.name, codes.split()), 8) for codes in sensitivity["countries_that_move"]
     ]
     yield (
-        "How far the clusters depend on the grid and the weighting (agreement is 1 for the same clusters, 0 for chance)",
+        "How far the clusters depend on the grid and the weighting (agreement is 1 for the same "
+        "clusters, 0 for chance)",
         sensitivity.with_columns(countries_that_move=pl.Series(moving)),
     )
 

@@ -21,7 +21,7 @@ _STATUSES = [
 
 
 class ClusterNumbers:
-    """Numbers modules by size, except that one like an earlier network's cluster takes its number."""
+    """Numbers modules by size, but one like an earlier network's cluster takes its number."""
 
     def __init__(self) -> None:
         self._known: list[set[str]] = []

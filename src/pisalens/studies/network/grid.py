@@ -71,7 +71,7 @@ class Grid:
         return [self.shares.index(Fraction(step, size)) for step in range(1, size)]
 
     def cell_shares(self, size: int) -> Floats:
-        """Shaped (countries, cells), averaged over plausible values. Cells run by background, then score."""
+        """Shaped (countries, cells), over all plausible values. Score runs fastest."""
         bands = (self._bands(size)[:, None] == np.arange(size)).astype(float)
         return np.asarray((bands.T @ self._fine_shares @ bands).reshape(len(self.mass), -1))
 

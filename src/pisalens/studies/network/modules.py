@@ -10,7 +10,8 @@ NO_MODULE = -1
 def find_modules(
     networks: NDArray[np.float64], trials: int, seed: int
 ) -> tuple[NDArray[np.int64], list[float]]:
-    """For link weights shaped (networks, countries, cells): each node's module, and the code lengths.
+    """For link weights shaped (networks, countries, cells): each node's module, and the code
+    lengths.
 
     Countries are numbered before cells. The network is not declared bipartite: that would double
     the Markov time, and leave only a rich and a poor module.

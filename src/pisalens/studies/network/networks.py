@@ -46,7 +46,7 @@ class Network:
                 settings.resample_trials,
             )
         batches |= {
-            str(key): (links[None], 2 * settings.resample_trials)
+            str(key): (links[None], settings.resample_trials)
             for key, links in self.variants.items()
         }
         for name, (links, trials) in batches.items():
@@ -64,7 +64,7 @@ class Network:
             raise UnsupportedError(
                 f"Infomap failed on the network of {self.schools} schools ({found.cause})."
             )
-        return found  # type: ignore[no-any-return]
+        return found
 
 
 def build_network(
@@ -76,7 +76,8 @@ def build_network(
     seed: int,
 ) -> Network:
     """Without a `size`, this is the main network, which also settles the size and checks it."""
-    pool, variants, divergences = Pool(countries), {}, {}
+    variants: dict[tuple[str, int], Floats] = {}
+    pool, divergences = Pool(countries), {}
     grid = pool.grid(settings.weighting, [size] if size else GRID_SIZES)
     if size is None:
         divergences = {q: grid.divergence(q) for q in GRID_SIZES}

@@ -22,19 +22,16 @@ def resampled_shares(
 ) -> Floats:
     """Shaped (resamples, cells). `pvs` gives each resample's plausible value."""
 
-    def shares(pv: int, weight: NDArray[np.floating]) -> Floats:
-        sums = np.bincount(cells[pv], weight, cell_count)
-        return np.asarray(sums / (sums.sum() or 1))
-
-    full = np.array([shares(pv, students.weight) for pv in range(len(cells))])
+    full = np.array([np.bincount(own, students.weight, cell_count) for own in cells], float)
+    full /= full.sum(axis=1, keepdims=True)
     if method == "students":
         # Drawing students in proportion to their weights is a multinomial draw over the cells.
         size = len(students.weight)
         return rng.multinomial(size, full[pvs]) / size
     count = len(students.replicates)
-    replicated = [
-        shares(pv, students.replicates[r])
-        for pv, r in zip(pvs, in_turn(count, len(pvs), rng), strict=True)
-    ]
-    signs = rng.choice([-1, 1], (len(pvs), 1))
-    return resample(full[pvs], np.array(replicated), students.design, count, signs)
+    drawn = zip(cells[pvs], students.replicates[in_turn(count, len(pvs), rng)], strict=True)
+    sums = np.array([np.bincount(own, weight, cell_count) for own, weight in drawn])
+    replicated = sums / sums.sum(axis=1, keepdims=True).clip(min=1e-300)
+    return resample(
+        full[pvs], replicated, students.design, count, rng.choice([-1, 1], (len(pvs), 1))
+    )

@@ -23,7 +23,7 @@ class Settings:
     resampling: Literal["design", "students"] = "design"
     resamples: int = 100
     reference: Literal["full", "typical"] = "full"
-    """The partition to report: the full sample's, or the resample's that is nearest to the others."""
+    """The partition to report: the full sample's, or that of the most central resample."""
     tau: float = 0.5
     """A module within this Jaccard distance of a cluster counts as that cluster."""
     trials: int = 100

@@ -1,4 +1,4 @@
-"""Each country's scores, background, sector and weights, as the network and the sectors use them."""
+"""Each country's scores, background, sector and weights, for the network and the sectors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from pisalens.errors import UnsupportedError, listing
 from pisalens.studies.network.settings import Settings
 from pisalens.studies.study import design_notes, main_score
 from pisalens.survey.expressions import Where, samples_where
-from pisalens.survey.pooling import Design, Floats
+from pisalens.survey.pooling import Design, Floats, of_students
 from pisalens.survey.sample import background, is_small
 
 SCHOOLS = {"all": None, "public": 1.0, "private": 2.0}
@@ -40,12 +40,15 @@ class Students:
         if SCHOOLS[schools] is None:
             return self
         rows = np.flatnonzero(self.sector == SCHOOLS[schools])
-        by_student = ("scores", "background", "sector", "schools", "weight", "replicates")
-        arrays = {name: getattr(self, name) for name in by_student}
         return replace(
             self,
+            scores=self.scores.take(rows, axis=1),
+            background=self.background[rows],
+            sector=self.sector[rows],
+            schools=None if self.schools is None else self.schools[rows],
+            weight=self.weight[rows],
+            replicates=of_students(self.replicates, rows),
             extras=(),
-            **{n: a if a is None else a.take(rows, axis=-1) for n, a in arrays.items()},
         )
 
     @property
@@ -59,7 +62,7 @@ class Students:
         return is_small(*self.counts)
 
     def pool_scale(self, weighting: str) -> float:
-        """What the weights are multiplied by in the pool; a region beside its country counts for nothing."""
+        """The weights' multiplier in the pool; 0 for a region beside its country."""
         total = {"equal": 1, "sample": len(self.weight), "population": self.weight.sum()}[weighting]
         return float(self.in_pool * total / self.weight.sum())
 
@@ -80,7 +83,8 @@ def read_students(
     """Every country that has enough students, and notes on the rest."""
     score, index = study_variables(data, settings)
     sector = [data.variable("sector")] if data.has("sector") else []
-    found, lacking = [], []
+    found: list[Students] = []
+    lacking: list[Students] = []
     for sample in samples_where(
         data, [score, index, *sector, *extras], where, replicates=replicates
     ):
@@ -92,7 +96,7 @@ def read_students(
             sample.values(sector[0])[0] if sector else np.full(len(sample), np.nan),
             sample.schools,
             sample.weights[0].copy(),
-            sample.weights[1:].astype(np.float32, order="C"),
+            sample.weights[1:].astype(np.float32),
             sample.design,
             sample.country in data.pool,
             tuple(sample.values(extra) for extra in extras),
@@ -106,7 +110,8 @@ def read_students(
     )
     if regions := [students.country for students in found if not students.in_pool]:
         notes.append(
-            f"Regions of countries that are in the data do not count in the pool: {listing(regions)}."
+            "Regions of countries that are in the data do not count in the pool: "
+            f"{listing(regions)}."
         )
     return found, notes + design_notes(
         {students.country: students.design for students in found}, score

@@ -116,21 +116,25 @@ def _networks(
             reason = f"it compares at least {FEWEST_COUNTRIES} countries"
             if not networks:
                 raise UnsupportedError(
-                    f"There is no network, because {reason} and the data hold {'only one' if count == 1 else count}."
+                    f"There is no network, because {reason} and the data hold "
+                    f"{'only one' if count == 1 else count}."
                 )
             notes.append(
-                f"There is no network of {schools} schools: {reason}, and {count} have enough that are known to be {schools}."
+                f"There is no network of {schools} schools: {reason}, and {count} have enough "
+                f"that are known to be {schools}."
             )
             continue
         if small := [students.country for students in parts if students.is_small]:
             notes.append(
-                f"Left out of the network of {schools} schools, with too few known to be {schools}: {listing(small, 100)}."
+                f"Left out of the network of {schools} schools, with too few known to be "
+                f"{schools}: {listing(small, 100)}."
             )
         size = networks[0].size if networks else None
         networks.append(built := build_network(data.title, schools, kept, settings, size, seed))
         for variable, filled in zip(study_variables(data, settings), built.filled, strict=True):
             if filled < built.size:
                 notes.append(
-                    f"In {schools} schools, ties in {variable.name} leave {filled} of its {built.size} quantiles with students."
+                    f"In {schools} schools, ties in {variable.name} leave {filled} of its "
+                    f"{built.size} quantiles with students."
                 )
     return networks, notes

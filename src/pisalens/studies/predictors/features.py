@@ -57,7 +57,8 @@ def encode(variable: Variable, column: pl.Series) -> Feature | None:
     if is_text or labelled or (few_codes and not variable.short_label):
         if len(distinct) > MOST_LEVELS:
             raise InputError(
-                f"{variable.name} has {len(distinct)} categories in one country; the limit is {MOST_LEVELS}."
+                f"{variable.name} has {len(distinct)} categories in one country; the limit is "
+                f"{MOST_LEVELS}."
             )
         codes[present] = distinct.search_sorted(known)
         values = [None] * len(distinct) if is_text else distinct.to_list()

@@ -1,7 +1,8 @@
 """Permutation importance without shuffling.
 
 Accuracy is a sum over students, and a random permutation gives a student each value with that
-value's share as its probability. So the expected accuracy follows from the predictions at every value.
+value's share as its probability. So the expected accuracy follows from the predictions at every
+value.
 """
 
 from collections.abc import Sequence

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pisalens.studies.predictors.encoding import Codes, Encoding
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Sums:
     variables: Floats
     columns: Floats
     themes: Floats
-    """These three hold the right predictions that permuting loses; themes of two variables or more."""
+    """These three: the right predictions that permuting loses. No theme of one variable."""
     ordered_pairs: Floats
     """Shaped (all and top, in order and in all, plausible values, weights)."""
     predicted_above: Floats

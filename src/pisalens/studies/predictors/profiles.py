@@ -82,7 +82,8 @@ def build_profiles(
     centre = np.array([own[..., 0].mean(axis=-1) for own in draws])
     resampled = []
     for _ in range(PAIRS):
-        # A Fay replicate at full stretch is half of the schools, and its mirror image the other half.
+        # A Fay replicate at full stretch is half of the schools, and its mirror image the other
+        # half.
         moved = np.array(
             [_half_sample(own, c, rng) for own, c in zip(draws, countries, strict=True)]
         )
@@ -108,7 +109,7 @@ def kullback_leibler(shares: Floats) -> Floats:
 
 
 def _draws(country: Country, variables: list[str], models: list[str]) -> Floats:
-    """Shaped (models, variables, PVs, weights). Variables that moved together share their importance."""
+    """Shaped (models, variables, PVs, weights). Near-duplicates split their importance."""
     sharing = np.ones(len(country.names))
     for group in country.problem.duplicates:
         sharing[group] = len(group)

@@ -57,7 +57,7 @@ def score_split(
         top_scores = job.fit(grid[best], train.only(top), labels).scores(test.only(top))
 
     def by_class(values: NDArray[Any]) -> NDArray[np.float32]:
-        """From (PVs, students, anything) to weighted sums shaped (anything, 2 classes, PVs, weights)."""
+        """From (PVs, students, k) to weighted sums shaped (k, 2 classes, PVs, weights)."""
         sums = [
             [(v * (y == side)[:, None]).T @ weights.T for v, y in zip(values, truth, strict=True)]
             for side in (0, 1)
@@ -91,7 +91,7 @@ class _Job:
         fits = self.model.fit(
             grid, train, repeated, self._balanced(repeated, fold != numbers), self.rng
         )
-        weights = class_weights(labels, np.ones(1))
+        weights = class_weights(labels)
         accuracy = [weights @ ((fit.held_out_scores(train, fold) > 0) == labels) for fit in fits]
         best = int(np.argmax(np.round(accuracy, 6)))
         return best, fits[best]
@@ -132,7 +132,7 @@ class _Job:
         self, fits: Fitted, train: Students, labels: Labels, fold: NDArray[np.int64]
     ) -> Floats:
         """Importance from the grid search's own folds, which no test student has a part in."""
-        weights, total = class_weights(labels, np.ones(1)), np.zeros(train.codes.shape[1])
+        weights, total = class_weights(labels), np.zeros(train.codes.shape[1])
         for number in range(fold.max() + 1):
             rows, fitted = fold == number, fits.one(number)
             held = train.take(rows)
@@ -153,7 +153,7 @@ class _Job:
 
 
 def _ordered_pairs(scores: Any, labels: Labels, weights: NDArray[np.float32]) -> Floats:
-    """The weight of the pairs across classes that the scores put in order, and of all such pairs."""
+    """The weight of the pairs across classes that the scores put in order, and of them all."""
     found, by_student = (
         np.zeros((2, len(labels), len(weights))),
         np.ascontiguousarray(weights.T, float),

@@ -32,7 +32,7 @@ _SCORE_NAME = re.compile(r"PV\d+\w+|WLE\w+|[AB]S[MSR][A-Z]{3}0[1-5]|[AB]SD[MSR]L
 def choose_variables(
     data: Dataset, given: Names, exclude: Names, derived: bool
 ) -> tuple[list[Variable], list[str]]:
-    """The predictors, and notes. Names may hold `*`, and `default` stands for the cycle's own set."""
+    """The predictors, and notes. Names may hold `*`, and `default` is the cycle's own set."""
     notes: list[str] = []
     chosen: dict[str, Variable] = {}
     for name in split_names(given) or ["default"]:
@@ -42,8 +42,9 @@ def choose_variables(
             found = _matching(data, name)
             if refused := [v.name for v in found if gives_outcome_away(v)]:
                 raise InputError(
-                    f"{name} takes in {listing(refused, 4)}, which would give the outcome away. Narrow "
-                    "the pattern; such a variable is a predictor only if it is named in full."
+                    f"{name} takes in {listing(refused, 4)}, which would give the outcome away. "
+                    "Narrow the pattern; such a variable is a predictor only if it is named in "
+                    "full."
                 )
         elif gives_outcome_away((found := [find_variable(data, name)])[0]):
             notes.append(
@@ -98,7 +99,8 @@ def choose_threshold(
             raise unknown_year(data.cycle, "the default `threshold` is the cycle's OECD average")
         if cut is None:
             raise UnsupportedError(
-                f"{data.title} has no published average for {score.name}. Set `threshold` to a score or to median."
+                f"{data.title} has no published average for {score.name}. Set `threshold` to a "
+                "score or to median."
             )
         words = f"{cut:g}, the international average"
     elif re.fullmatch(r"-?[\d.]*\d", text) and text.count(".") < 2 and isfinite(cut := float(text)):

@@ -13,7 +13,7 @@ class Settings:
     derived: bool = False
     """Whether the default variables include those computed from the others."""
     missing: Literal["fill", "drop"] = "fill"
-    """Fill gaps from the training students; or drop system-missing rows and fill codes with the mode."""
+    """Fill gaps from training students; or drop system-missing rows, and fill in the mode."""
     balance: Literal["weights", "undersample"] = "weights"
     splits: Literal["schools", "students"] = "schools"
     """Folds of whole schools for every plausible value; or the paper's repeated 90/10 splits."""
@@ -21,7 +21,7 @@ class Settings:
     weighted: bool = True
     """Whether results use the survey weights."""
     intervals: Literal["replicates", "runs"] = "replicates"
-    """From replicate weights and plausible values; or a t interval over the plausible values' means."""
+    """From the design; or a t interval over the plausible values' means."""
     unit: Literal["variable", "column"] = "variable"
     """What is permuted: a whole variable, or each one-hot column, summed per variable."""
     move_duplicates: bool = True

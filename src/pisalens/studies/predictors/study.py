@@ -28,7 +28,7 @@ from pisalens.survey.expressions import Where, samples_where
 from pisalens.survey.quarters import QUARTER
 from pisalens.survey.sample import Sample, background
 from pisalens.survey.weighted import covariances, weighted_means
-from pisalens.tasks import run_tasks
+from pisalens.tasks import Task, run_tasks
 
 Table = pl.DataFrame | None
 
@@ -113,11 +113,12 @@ def predictors(
         and "school" not in data.layout.waived
     ):
         raise UnsupportedError(
-            "Holding out whole schools takes their IDs. Name the column with `school`, or set it to "
-            "none to split by student, which overstates accuracy."
+            "Holding out whole schools takes their IDs. Name the column with `school`, or set it "
+            "to none to split by student, which overstates accuracy."
         )
 
-    prepared, tasks, own_indicators = [], {}, []
+    tasks: dict[Any, Task] = {}
+    prepared, own_indicators = [], []
     for sample, everyone in _samples(data, plan, where):
         try:
             country, own_tasks = prepare(sample, plan, everyone)
@@ -219,7 +220,8 @@ def _country_notes(countries: list[Country], plan: Plan) -> list[str]:
         for group in country.problem.duplicates:
             together = listing(country.names[member] for member in group)
             affected.setdefault(
-                f"{together} nearly determine one another, so they are moved together and share one importance",
+                f"{together} nearly determine one another, so they are moved together and share "
+                "one importance",
                 [],
             ).append(country.code)
     notes = [f"In {listing(codes, 100)}: {what}." for what, codes in affected.items()]

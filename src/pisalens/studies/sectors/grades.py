@@ -40,7 +40,7 @@ def subject_domain(subject: str) -> str | None:
 def compare_grades(
     grades: pl.DataFrame, gaps: list[dict[str, Any]], main: str
 ) -> Iterator[dict[str, Any]]:
-    """Each subject's gap in grades beside the gap in PISA, in percent for points and else in SDs."""
+    """Each subject's gap in grades beside that in PISA: in percent for points, else in SDs."""
     is_points = main.startswith("points")
     for country, subject, public, private, sd in grades.select(
         "country", "subject", "public", "private", "sd"

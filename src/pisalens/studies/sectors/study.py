@@ -30,8 +30,8 @@ POOLED = "Pooled"
 WEIGHTS_AT_ONCE = 16
 """Bounds the memory that the pool of a whole cycle takes."""
 PAPER_INTERVALS = (
-    "As in the paper, the sectors' intervals are those of the mean of {} resamples of students. They "
-    "are far narrower than the sampling error, which the `survey` protocol gives."
+    "As in the paper, the sectors' intervals are those of the mean of {} resamples of students. "
+    "They are far narrower than the sampling error, which the `survey` protocol gives."
 )
 Table = pl.DataFrame | None
 Rows = dict[str, list[dict[str, Any]]]
@@ -39,7 +39,7 @@ Rows = dict[str, list[dict[str, Any]]]
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SectorsStudy(Study):
-    """`country` is `Pooled` for all countries together. A table is None if no country can fill it."""
+    """`country` is `Pooled` for all together. A table is None if no country can fill it."""
 
     domain: str
     domain_label: str
@@ -79,7 +79,8 @@ def sectors(
     score, index = study_variables(data, settings)
     if not data.has("sector"):
         raise UnsupportedError(
-            "There is no comparison of sectors: the data do not say which schools are public. Add the school file."
+            "There is no comparison of sectors: the data do not say which schools are public. "
+            "Add the school file."
         )
     marks = None if grades is None else read_grades(grades, data.country_names)
     extras = _further_scores(data, score, marks)
@@ -113,7 +114,8 @@ def sectors(
     compared = {row["country"] for row in rows.get("sector_gaps", ()) if not row["flag"]}
     if lacking := [students.country for students in countries if students.country not in compared]:
         notes.append(
-            f"Too few schools of one sector, or no sector on record, for a gap: {listing(lacking, 100)}."
+            "Too few schools of one sector, or no sector on record, for a gap: "
+            f"{listing(lacking, 100)}."
         )
     if not by_design:
         notes.append(PAPER_INTERVALS.format(settings.resamples))
@@ -169,7 +171,7 @@ def _group(countries: Sequence[Students], names: list[str]) -> Group:
 
 
 def _weights(students: Students, settings: Settings, seed: int, part: range) -> Floats:
-    """Some of: the full weight, then the replicates or how often each resample draws each student."""
+    """Some of the weights: the full one, then the replicates or the resamples' counts."""
     rows, total = [], students.weight.sum()
     for number in part:
         if number == 0 or settings.resampling == "design":

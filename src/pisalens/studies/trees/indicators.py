@@ -22,8 +22,8 @@ from pisalens.studies.trees.ward import FEWEST_COUNTRIES, Tree, euclidean
 
 MOST_COUNTRIES = 1000
 PAPER_NOTE = (
-    "In the paper's table, the Gender Inequality Index of 0.466 for HKG, JPN, MAC and TAP looks like "
-    "a fill value (UNDP gives Japan 0.09), and China's national figures stand in for QCI."
+    "In the paper's table, the Gender Inequality Index of 0.466 for HKG, JPN, MAC and TAP looks "
+    "like a fill value (UNDP gives Japan 0.09), and China's national figures stand in for QCI."
 )
 
 
@@ -121,8 +121,8 @@ def match_countries(
     ]
     if len(rows) < FEWEST_COUNTRIES:
         raise UnsupportedError(
-            f"A tree takes {FEWEST_COUNTRIES} countries with every indicator; there are {len(rows)}. "
-            + " ".join(notes)
+            f"A tree takes {FEWEST_COUNTRIES} countries with every indicator; there are "
+            f"{len(rows)}. " + " ".join(notes)
         )
     if len(rows) > MOST_COUNTRIES:
         raise InputError(

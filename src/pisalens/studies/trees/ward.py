@@ -49,7 +49,7 @@ class Tree:
         return [self.countries[leaf] for leaf in self.leaves[-1]]
 
     def cut(self, groups: int | None = None) -> list[Branch]:
-        """The tree in that many groups; by default, cut across its longest stretch without a merge."""
+        """That many groups; by default, a cut across the longest stretch without a merge."""
         count = len(self.countries)
         if groups is None:
             groups = count - 1 - int(np.diff(self.merges[:, 2]).argmax())

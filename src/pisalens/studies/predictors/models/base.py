@@ -45,7 +45,7 @@ class Fitted(ABC):
         return np.stack(altered, axis=-1)
 
     def held_out_scores(self, students: Students, fold: NDArray[np.integer]) -> Scores:
-        """For fits that each left out one fold of these students: each student's own fit's score."""
+        """Each student's score from the fit that left out their fold."""
         scores = np.empty(len(students))
         for number in range(fold.max() + 1):
             scores[fold == number] = self.one(number).scores(students.take(fold == number))[0]
@@ -64,7 +64,7 @@ class Model(Protocol):
         """For each setting, a fit per row of `labels` on its `included` students, classes equal."""
 
 
-def class_weights(labels: Labels, weights: NDArray[Any]) -> NDArray[np.float64]:
+def class_weights(labels: Labels, weights: NDArray[Any] | float = 1) -> NDArray[np.float64]:
     """The weights scaled so that each class holds half of their sum, for each row of labels."""
     weights = np.broadcast_to(weights, labels.shape).astype(float)
     total, above = (

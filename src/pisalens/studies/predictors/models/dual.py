@@ -20,9 +20,10 @@ def solve_kernel(
 ) -> float:
     """Sequential minimal optimisation with second-order pairs; returns the intercept.
 
-    `alpha` is signed, within `low` and `high`, and `residual` is the label minus `gram @ alpha`; both
-    are updated in place. So that the searches for a pair vectorise, each candidate's index rides in
-    the low bits of its score, and students at a limit are pushed out of reach instead of skipped.
+    `alpha` is signed, within `low` and `high`, and `residual` is the label minus `gram @ alpha`;
+    both are updated in place. So that the searches for a pair vectorise, each candidate's index
+    rides in the low bits of its score, and students at a limit are pushed out of reach instead of
+    skipped.
     """
     count = len(alpha)
     index_bits = int32(1)
@@ -78,7 +79,7 @@ def solve_kernel(
 def solve_linear(
     x: Singles, signs: Singles, limits: Singles, alpha: Singles, beta: Singles, state: uint64
 ) -> None:
-    """Dual coordinate descent with shrinking, as in liblinear; updates `alpha` and `beta` in place."""
+    """Dual coordinate descent with shrinking, as in liblinear, on `alpha` and `beta` in place."""
     norms, order, count = np.zeros(len(x), float32), np.empty(len(x), np.uint32), 0
     for i in range(len(x)):
         for k in range(len(beta)):

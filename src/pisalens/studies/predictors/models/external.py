@@ -58,7 +58,7 @@ class Classifier:
         model.set_params(**dict.fromkeys(unseeded, int(rng.integers(2**31))))
         if has_fit_parameter(model, "sample_weight"):
             return model.fit(
-                students.x[rows], labels[rows], sample_weight=class_weights(labels[rows], 1)
+                students.x[rows], labels[rows], sample_weight=class_weights(labels[rows])
             )
         rows = rows[undersample(labels[rows], rng)]
         return model.fit(students.x[rows], labels[rows])

@@ -89,7 +89,8 @@ class RandomForest:
         included: Labels,
         rng: np.random.Generator,
     ) -> list[Fitted]:
-        # A tree cut off at a depth is a tree grown to that depth, so one forest serves all settings.
+        # A tree cut off at a depth is a tree grown to that depth, so one forest serves all
+        # settings.
         shapes = [(s["max_depth"] or UNLIMITED, s.get("n_estimators", 100)) for s in settings]
         depth, size = map(max, zip(*shapes, strict=True))
         tests, width = Tests.of(students.encoding), students.x.shape[1]

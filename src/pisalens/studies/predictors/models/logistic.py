@@ -37,7 +37,8 @@ class LogisticRegression:
 class _Newton:
     """Solves for all outcomes together, each from its last solution.
 
-    One Hessian, which is costly, serves as the first guess for all; BFGS updates then fit it to each.
+    One Hessian, which is costly, serves as the first guess for all; BFGS updates then fit it to
+    each.
     """
 
     def __init__(self, x: NDArray[np.float32]) -> None:

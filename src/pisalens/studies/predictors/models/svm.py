@@ -30,7 +30,7 @@ class Kernel:
     support: Students
 
     def parts(self, x: Singles, out: Singles | None = None) -> Iterator[tuple[slice, Singles]]:
-        """The kernel between a few rows of `x` at a time and the support, while they are in cache."""
+        """The kernel between the support and a few rows of `x` at a time."""
         left, right = self._factors(x)
         buffer = np.empty((ROWS_AT_ONCE, len(self.support)), np.float32)
         for start in range(0, len(x), ROWS_AT_ONCE):
@@ -75,7 +75,7 @@ class KernelMachine(Fitted):
         return scores[fold, np.arange(len(fold))]
 
     def altered_scores(self, students: Students) -> Scores:
-        """The kernel depends on a block only through two levels, so sums per support level suffice."""
+        """A block enters the kernel only through two levels, so sums per level suffice."""
         encoding, gamma = students.encoding, self.kernel.gamma
         support = self.kernel.support
         if len(support.encoding.blocks) != len(encoding.blocks):
@@ -132,15 +132,15 @@ class SupportVectorMachine:
             share = len(rows) / len(students)
             students, labels = students.take(rows), labels[:, rows]
             weights = class_weights(labels, share * weights[:, rows] / chance)
-        signs, weights = np.where(labels, 1, -1).astype(np.float32), weights.astype(np.float32)
+        signs, costs = np.where(labels, 1, -1).astype(np.float32), weights.astype(np.float32)
         fits: dict[tuple[str, float], Fitted] = {}
         gram = np.empty((len(students), len(students)), np.float32)  # Untouched if all are linear.
         for name in dict.fromkeys(setting["kernel"] for setting in settings):
             path = sorted({setting["C"] for setting in settings if setting["kernel"] == name})
             if name == "linear":
-                found = _linear_path(students, signs, weights, path, rng)
+                found = _linear_path(students, signs, costs, path, rng)
             else:
-                found = _kernel_path(Kernel(name, gamma, students), gram, signs, weights, path)
+                found = _kernel_path(Kernel(name, gamma, students), gram, signs, costs, path)
             fits |= {(name, c): fitted for c, fitted in zip(path, found, strict=True)}
         return [fits[setting["kernel"], setting["C"]] for setting in settings]
 
@@ -196,7 +196,9 @@ def _merge_alike(
     kinds, kind = np.unique(2 * pattern + labels, return_inverse=True)
     if len(kinds) > 0.8 * len(students):
         return students, labels, weights
-    summed = np.array([np.bincount(*pair, len(kinds)) for pair in zip(kind, weights, strict=True)])
+    summed = np.array(
+        [np.bincount(*pair, len(kinds)) for pair in zip(kind, weights, strict=True)], float
+    )
     return students.take(first[kinds // 2]), np.tile(kinds % 2 == 1, (len(labels), 1)), summed
 
 

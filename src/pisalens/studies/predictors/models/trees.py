@@ -16,7 +16,9 @@ MOST_DRAWS = 2**16 - 1
 TEST_BITS = 14
 MOST_TESTS = 2**TEST_BITS
 _SHIFT, _TEST, _ONE = uint64(TEST_BITS), uint64(MOST_TESTS - 1), uint64(1)
-Bytes, Words, Indices = NDArray[np.uint8], NDArray[uint32], NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Words = NDArray[uint32]
+Indices = NDArray[np.int64]
 
 
 @compiled()
@@ -34,7 +36,8 @@ def grow(
     shares: NDArray[np.float32],
     starts: Indices,
 ) -> None:
-    """Grow trees on bootstrap samples of `rows`, of which the first `split` are below the threshold.
+    """Grow trees on bootstrap samples of `rows`, of which the first `split` are below the
+    threshold.
 
     Each open node holds how many students of each class pass every test. Only the smaller child is
     counted; the larger is what remains.
@@ -191,7 +194,7 @@ def add_altered_votes(
     level_starts: Indices,
     votes: NDArray[np.float64],
 ) -> None:
-    """Votes for every student at every level. Only the tests on a student's path can alter theirs."""
+    """Votes for every student at every level. Only tests on a student's path can alter them."""
     following = np.empty(len(level_starts), uint64)
     for block in range(len(following)):
         following[block] = ~uint64(0)
