@@ -86,8 +86,9 @@ def chart(frame: pl.DataFrame, *columns: str) -> alt.Chart:
     frame = frame.select(*dict.fromkeys(columns)) if columns else frame
     rows = frame.with_columns(
         pl.col(pl.Float64).round_sig_figs(6), pl.col(pl.String).str.replace_all(r"[\x00-\x1f]", " ")
-    ).to_dicts()
-    drawn = alt.Chart({"values": rows})
+    ).write_json()
+    # As one string, which Altair does not walk through each time that it copies a chart.
+    drawn = alt.Chart({"values": rows, "format": {"type": "json"}})
     return drawn.encode(tooltip="tip:N", description="tip:N") if "tip" in frame.columns else drawn
 
 

@@ -99,7 +99,10 @@ def _map_id(code: str, view: View) -> str | None:
 def _map(countries: pl.DataFrame, style: dict[str, Any]) -> Chart:
     world = _world()
     outlines = alt.Chart(
-        {"values": world["outlines"], "format": {"type": "topojson", "feature": "countries"}}
+        {
+            "values": json.dumps(world["outlines"]),
+            "format": {"type": "topojson", "feature": "countries"},
+        }
     )
     rows = countries.drop_nulls("id").select("id", "key", "support", "tip")
     shapes = (

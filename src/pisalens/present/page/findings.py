@@ -145,7 +145,9 @@ def _equity(result: Result, view: View, code: str | None) -> Iterator[str]:
 
 
 def _count(some: int, whole: int) -> str:
-    return f"all {whole} countries" if some == whole > 2 else f"{some} of {whole} countries"
+    return (
+        f"all {whole} countries" if some == whole > 2 else f"{some or 'none'} of {whole} countries"
+    )
 
 
 def _span(low: float, high: float) -> str:
@@ -201,7 +203,8 @@ def _predictors(study: PredictorsStudy, view: View, code: str | None) -> Iterato
             for label, count, _ in common.iter_rows()
         ]
         yield (
-            f"Every model relies on {listing(labels)}. These predict achievement; they need not "
+            f"Every model relies on {'' if code else 'these most often: '}{listing(labels)}. "
+            "They predict achievement, and need not "
             "cause it."
         )
 
@@ -238,7 +241,7 @@ def _groups(study: PredictorsStudy, view: View, code: str | None) -> Iterator[st
         )
     else:
         yield (
-            "These countries are reliably alike in what predicts achievement: "
+            "Each of these groups is reliably alike in what predicts achievement: "
             f"{'; '.join(_names(view, group) for group in groups)}."
         )
     for gamma, p_value in (
@@ -279,19 +282,11 @@ def _sectors(study: SectorsStudy, view: View, code: str | None) -> Iterator[str]
     if study.run.settings["resampling"] == "design" and (gaps := score_gaps(study)) is not None:
         raw, _, adjusted = (gaps.filter(gap=name) for name in GAPS)
         if not code:
-            counts = (
-                [(f["ci_low"] > 0).sum() for f in (raw, adjusted)],
-                [(f["ci_high"] < 0).sum() for f in (raw, adjusted)],
-            )
-            yield (
-                "Private schools score clearly higher than public ones in "
-                f"{_count(int(counts[0][0]), raw.height)}, and clearly lower in {counts[1][0]}."
-                + (
-                    " Among students and schools of like background, they are higher in "
-                    f"{counts[0][1]} and lower in {counts[1][1]}."
+            yield f"Private schools score {_leads(raw)}."
+            if adjusted.height:
+                yield (
+                    f"Among students and schools of like background, they score {_leads(adjusted)}."
                 )
-                * (adjusted.height > 0)
-            )
         for frame, among in (
             (raw, f"In {view.name(code or '')}"),
             (adjusted, "Among students and schools of like background"),
@@ -314,6 +309,14 @@ def _sectors(study: SectorsStudy, view: View, code: str | None) -> Iterator[str]
             "country", "verdict", maintain_order=True
         ):
             yield f"Grades in {view.name(str(country))}, for {listing(part['subject'])}: {verdict}."
+
+
+def _leads(gaps: pl.DataFrame) -> str:
+    higher, lower = int((gaps["ci_low"] > 0).sum()), int((gaps["ci_high"] < 0).sum())
+    return (
+        f"clearly higher than public ones in {_count(higher, gaps.height)}, and clearly lower in "
+        f"{lower or 'none'}"
+    )
 
 
 def _indicator_groups(study: TreeStudy, view: View, code: str | None) -> Iterator[str]:

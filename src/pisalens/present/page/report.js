@@ -7,12 +7,8 @@ const picker = document.getElementById("country");
 function highlight() {
   const code = picker.value;
   const name = picker.selectedOptions[0].textContent;
-  const figures = new Set(marks.filter((mark) => countryOf(mark) === code).map((mark) => mark.closest("figure")));
-  for (const mark of marks) {
-    const own = countryOf(mark);
-    mark.classList.toggle("picked", own === code);
-    mark.classList.toggle("dimmed", Boolean(own) && own !== code && mark.tagName !== "text" && figures.has(mark.closest("figure")));
-  }
+  // The others are not dimmed, since shade has a meaning in several figures.
+  for (const mark of marks) mark.classList.toggle("picked", countryOf(mark) === code);
   for (const label of document.querySelectorAll("figure .role-axis-label text")) {
     label.classList.toggle("picked", code !== "" && [name, code].includes(label.textContent));
   }
@@ -51,6 +47,10 @@ for (const header of document.querySelectorAll("th")) {
     // Empty cells go last, whichever the direction.
     body.append(...[...body.rows].sort((a, b) => !text(a) - !text(b) || direction * compare(a, b)));
   });
+}
+
+for (const svg of document.querySelectorAll("figure svg")) {
+  svg.addEventListener("click", () => svg.classList.toggle("enlarged"));
 }
 
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
