@@ -29,6 +29,14 @@ from pisalens.survey.levels import levels
 from pisalens.survey.quarters import QUARTER
 from pisalens.survey.ranking import ranking
 
+PART_NAMES = {
+    "ranking": "Ranking",
+    "levels": "Proficiency levels",
+    "equity": "Equity",
+    "predictors": "Predictors",
+    "network": "Network",
+    "sectors": "Public and private schools",
+}
 _OPTIONS: dict[Callable[..., Part], list[str]] = {
     study: [*signature(study).parameters, *(entry.name for entry in fields(settings.Settings))]
     for study, settings in (
@@ -96,7 +104,7 @@ def report(
             try:
                 parts.append(analyse())
             except UnsupportedError as error:
-                left_out.append(str(error))
+                left_out.append(f"{PART_NAMES[analyse.func.__name__]}: {error}")
         chapters.append(Chapter(score.name, score.title, tuple(parts)))
     if not any(chapter.parts for chapter in chapters):
         raise UnsupportedError(left_out[0])
@@ -136,7 +144,7 @@ def _read_ahead(data: Dataset, scores: list[str], options: dict[str, Any]) -> No
 
 def _analyses(
     data: Dataset, domain: str, options: dict[str, Any], own_score: str | None, is_first: bool
-) -> Iterable[Callable[[], Part]]:
+) -> Iterable[partial[Any]]:
     shared: dict[str, Any] = {name: options.get(name) for name in ("where", "jobs")}
     for statistic in (ranking, levels, equity):
         yield partial(statistic, data, domain, **shared)

@@ -1,7 +1,8 @@
-"""Progress bars on standard error, drawn only in a terminal or a notebook."""
+"""Progress bars on standard error, drawn only in a terminal or a notebook with widgets."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 @contextmanager
@@ -11,7 +12,7 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    watched = console.is_terminal or console.is_jupyter
+    watched = console.is_terminal or (console.is_jupyter and find_spec("ipywidgets") is not None)
     with Progress(console=console, transient=True, disable=not watched) as bars:
         bar = bars.add_task(label, total=total)
         yield lambda amount: bars.advance(bar, amount)

@@ -96,6 +96,8 @@ def test_a_damaged_zip(students, deflate64, tmp_path, cache):
         ),
         (lambda f: f.drop("W_FSTUWT"), "no student weight"),
         (lambda f: f.with_columns(cnt="CNT"), "two columns named CNT"),
+        (lambda f: f.with_columns(f["CYC"].clone().scatter(900, "06MS")), "mixes cycles"),
+        (lambda f: f.with_columns(pl.col("PV2MATH") * 10), "If you recoded it"),
         (lambda f: f.clear(), "no rows"),
     ],
 )

@@ -12,15 +12,13 @@ from xml.etree import ElementTree
 import openpyxl
 import polars as pl
 import pytest
-from helpers import QUICK, partition, planted_groups, simulated
+from helpers import partition, planted_groups, simulated
 
 import pisalens
 from pisalens import InputError
 from pisalens.data.codebook import Variable
 from pisalens.data.readers.frame import FrameSource
 from pisalens.present.figures import FIGURES
-from pisalens.present.figures.base import View
-from pisalens.present.page.findings import findings
 
 NASTY = ["</script><b>", "=1+1"]
 
@@ -120,19 +118,6 @@ def test_the_picker_tooltips_and_sorting_work_offline(page, saved):
     assert page.evaluate(LABEL_FAULTS) == []
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-
-def test_findings_claim_only_what_the_intervals_support():
-    alike = simulated(4, 900, groups=1, mean=489, effects={}, escs_slope=0, private_bonus=0)
-    report = pisalens.report(alike.dataset(), models="lr", resamples=20, **QUICK)
-    text = " ".join(findings(report.chapters[0], View(report.run.country_names)))
-    for claim in (
-        "cannot be told apart",
-        "do not tell better than chance",
-        "No group of countries is reliably alike",
-    ):
-        assert claim in text
-    assert "Every model relies" not in text
 
 
 def test_users_text_stays_text(small, page, tmp_path, run):

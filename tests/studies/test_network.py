@@ -171,7 +171,10 @@ def test_clusters_keep_their_numbers_and_get_words():
     assert numbers.assign(np.array([1, 1, 2, 3, 3, 3]), "deabxy") == [1, 2, 3]
     upper_left, right_side = np.zeros((2, 9, 9))
     upper_left[:3, 6:], right_side[6:] = 1, 1
-    assert describe([upper_left, right_side], None) == [
+    assert describe([upper_left, right_side], np.ones((9, 9)), None) == [
         "less privileged, high scores",
         "privileged, all scores",
     ]
+    two_valued = np.outer([1, 0, 0, 0, 1, 0, 0, 0, 0], np.ones(9))
+    top_value = two_valued * np.outer(np.arange(9) == 4, np.arange(9) > 5)
+    assert describe([top_value], two_valued, "X") == ["high X, high scores"]

@@ -142,3 +142,17 @@ def test_planted_grade_inflation_is_told_from_none(inflation, verdict):
         "needs the grades' sd"
         in pisalens.sectors(sweden(6000, seed=1), grades=grades.drop("sd")).grades["verdict"].item()
     )
+
+
+def test_a_subject_that_pisa_does_not_test_gets_no_verdict():
+    subjects = ["Physics", "Physical education", "Music", "Overall"]
+    grades = pl.DataFrame(
+        {"country": "XAB", "subject": subjects, "public": 10, "private": 11, "sd": 3}
+    )
+    found = pisalens.sectors(simulated(2, 2400).dataset(), grades=grades).grades
+    assert found["variable"].to_list() == ["scie", None, None, "math"]
+
+
+def test_without_any_sector_the_school_file_is_asked_for(small):
+    with pytest.raises(pisalens.InputError, match="Add the school file"):
+        pisalens.sectors(small.students)

@@ -228,7 +228,7 @@ def test_what_a_trend_refuses(two_cycles):
     )
     with pytest.raises(InputError, match="MISCED does not mean the same"):
         pisa.trend(*two_cycles, by="MISCED")
-    with pytest.raises(InputError, match="needs a link error"):
+    with pytest.raises(InputError, match="use `trend`"):
         pisa.mean(two_cycles[1], "math") - pisa.mean(two_cycles[0], "math")
 
 
@@ -243,3 +243,20 @@ def test_the_trend_escs_file_is_used_or_its_absence_flagged(two_cycles, tmp_path
     rescaled = pisa.trend(two_cycles[0], tmp_path, of="ESCS")
     np.testing.assert_allclose(changes(rescaled), changes(plain) - [0.25, 0])
     assert rescaled.table["flag"].is_null().all()
+
+
+def test_a_trend_follows_codes_where_the_wording_changed(real):
+    cycles = (real / "pisa2015-tur", real / "pisa2018-tur")
+    result = pisa.trend(*cycles, of="ST062Q01TA", statistic="shares")
+    assert result.table.filter(pl.col("term").str.starts_with("2018:"))[
+        "estimate"
+    ].sum() == pytest.approx(100)
+    assert any("labels of ST062Q01TA differ" in note for note in result.notes)
+
+
+def test_a_transform_in_a_formula_fits_the_same_curve(data):
+    plain, transformed = (
+        pisa.regress(data, f"math ~ {terms}", countries="XAA")
+        for terms in ("ESCS + I(ESCS**2)", "poly(ESCS, 2)")
+    )
+    assert numbers(transformed)[-1] == pytest.approx(numbers(plain)[-1])

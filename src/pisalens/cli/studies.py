@@ -28,12 +28,15 @@ _SAVING = Saving()
 def _run(name: str, data: tuple[Any, ...], options: dict[str, Any], saving: Saving) -> None:
     from pisalens.present.folder import check_folder
     from pisalens.present.record import read_settings
+    from pisalens.present.report import Report
 
     earlier = (
         read_settings(saving.settings, name.replace("demo", "report")) if saving.settings else {}
     )
     if earlier and options.get("protocol", earlier.get("protocol")) != earlier.get("protocol"):
         raise InputError("--settings fixes every setting of its protocol, so leave out --protocol.")
+    if "domain" in options and name in ("network", "sectors"):
+        earlier.pop("score", None)
     options = earlier | options
     focus = saving.focus or options.get("focus")
     options.pop("focus", None)
@@ -43,7 +46,7 @@ def _run(name: str, data: tuple[Any, ...], options: dict[str, Any], saving: Savi
     )
     page = pisalens.save(result, saving.out, figures=saving.figures, focus=focus)
     _print_summary(result, focus, saving.format)
-    tell_notes(result.run.source, result.notes)
+    tell_notes(result.run.source, Report.of(result).notes)
     tell(f"Report: {page}")
 
 
@@ -58,7 +61,7 @@ def _print_summary(result: Any, focus: str | None, format: Format) -> None:
         show(next(iter(result.tables.values())), format)
         return
     for chapter in whole.chapters:
-        print(chapter.label)
+        print(" · ".join(filter(None, [chapter.label, whole.run.scope])))
         for sentence in findings(chapter, View(whole.run.country_names, whole.focus)):
             print(f"- {sentence}")
 

@@ -25,7 +25,7 @@ def alias_values(alias: Variable, rules: Sequence[Rule], columns: pl.DataFrame) 
             value: code
             for value in values.drop_nulls().unique()
             for code, label in reversed([*alias.value_labels.items()])
-            if re.fullmatch(rule[label], code_text(value), re.IGNORECASE)
+            if re.fullmatch(rule[label], code_text(value).removesuffix(".0"), re.IGNORECASE)
         }
         options.append(values.replace_strict(codes, default=None, return_dtype=pl.Float64))
     return pl.select(pl.coalesce(options).alias(alias.name)).to_series()

@@ -27,6 +27,7 @@ from pisalens.data.keys import (
     STUDENT,
     WEIGHT,
     check_complete,
+    check_one_cycle,
     check_unique,
     check_weights,
     extract_keys,
@@ -57,6 +58,8 @@ class Dataset:
     """PISA 2000 has a student file, with its own weights, for each domain."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The options that it was loaded with."""
+    relabelled: Mapping[str, Variable] = field(default_factory=dict)
+    """Variables that take the place of the file's own in the codebook."""
     _columns: dict[str, pl.Series] = field(default_factory=dict)
     _notes: list[str] = field(default_factory=list)
 
@@ -87,7 +90,14 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed or left out in reading the data so far."""
-        return (*self._notes, *(note for table in self._tables for note in table.notes.values()))
+        guessed = [
+            f"The data declare no missing codes: {guess}." for guess in self.guesses.values()
+        ]
+        return (*self._notes, *guessed)
+
+    @property
+    def guesses(self) -> dict[str, str]:
+        return {name: guess for table in self._tables for name, guess in table.guesses.items()}
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -138,7 +148,7 @@ class Dataset:
             for name, pvs in self.layout.pvs.items()
         ]
         stored |= {v.name.upper(): v for v in derived if v.name.upper() not in stored}
-        return stored | {variable.name.upper(): variable for variable in scores}
+        return stored | {v.name.upper(): v for v in scores} | dict(self.relabelled)
 
     def has(self, name: str) -> bool:
         return name.upper() in self.codebook
@@ -265,9 +275,12 @@ class Dataset:
         roles = [] if self._columns else list(key_sources(self.layout).values())
         if not columns and self._columns:
             return {}
+        marks = ["CYC"] * (not self._columns and "CYC" in self.students.variables)
         weights = [str(self.layout.weight), *self.layout.replicates] * (ALL_WEIGHTS in columns)
         plain = [*roles, *(column for column in columns if column != ALL_WEIGHTS)]
-        wanted = list(dict.fromkeys([*plain, *weights])) or [next(iter(self.students.variables))]
+        wanted = list(dict.fromkeys([*plain, *weights, *marks])) or [
+            next(iter(self.students.variables))
+        ]
         design = {*key_sources(self.layout).values(), *self.layout.replicates}
         frame = self.students.read(wanted, verbatim=design)
         found = {} if self._columns else self._ordered_keys(frame).to_dict()
@@ -285,6 +298,8 @@ class Dataset:
         keys = keys.filter(~frame.select(pl.all_horizontal(pl.all().is_null())).to_series())
         if keys.is_empty():
             raise InputError(f"{file} has a header but no rows.")
+        if "CYC" in frame.columns:
+            check_one_cycle(frame["CYC"], file)
         check_complete(keys[COUNTRY], f"the country {layout.country}", file)
         if layout.weight and self.students is not self.schools:
             check_weights(keys[WEIGHT], layout.weight, file)

@@ -39,6 +39,10 @@ def read_indicators(tables: Any, year: int | None = None) -> tuple[pl.DataFrame,
         or (values := pl.concat(parts).drop_nulls().unique(maintain_order=True)).is_empty()
     ):
         raise InputError(f"The indicator files hold no numbers{f' for {year}' if year else ''}.")
+    if not (endless := values.filter(pl.col("value").is_infinite())).is_empty():
+        raise InputError(
+            f"The indicator {endless['indicator'][0]} is infinite for {endless['country'][0]}."
+        )
     if not (twice := values.filter(pl.struct("country", "indicator").is_duplicated())).is_empty():
         country, indicator, _ = twice.row(0)
         raise InputError(f"The files give {country} two values for {indicator}. Keep one.")
@@ -67,7 +71,11 @@ def _values(source: Source, year: int | None) -> Iterator[pl.DataFrame]:
     columns = published or [(name, c) for name, c in others if c not in ("YEAR", "")]
     extra = [c for c in ("INDICATOR NAME", "YEAR") if c in source.variables]
     frame = source.read(list(dict.fromkeys([country, *extra, *(column for _, column in columns)])))
-    if "YEAR" in extra and frame["YEAR"].n_unique() > 1:
+    if year and (listed := _listed_years(source)):
+        if year not in listed:
+            raise InputError(
+                f"{source.name} covers {listing(sorted(listed))}, not {year}. Choose with `year`."
+            )
         frame = frame.filter(require_numbers(frame["YEAR"], f"Year in {source.name}") == year)
     names = frame[country].cast(pl.String).str.strip_chars()
     # A publisher's rows that name no country are aggregates; a user's may be countries of their
@@ -80,7 +88,7 @@ def _values(source: Source, year: int | None) -> Iterator[pl.DataFrame]:
         if (
             is_text
             and not published
-            and values.str.contains(r"^[-+\d.,\s]+$").sum() <= values.count() / 2
+            and values.str.contains(r"^[^\p{L}]*\d[^\p{L}]*$").sum() <= values.count() / 2
         ):
             continue  # A column of words, such as regions.
         yield pl.DataFrame({"country": codes}).with_columns(

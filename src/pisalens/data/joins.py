@@ -32,6 +32,11 @@ def school_columns(
     )
     covered = both.filter(pl.col(_FOUND).any().over(COUNTRY))
     found, moved = covered[_FOUND].count(), covered["moved"].sum()
+    # Strata that share no value at all are codes on one side, and labels on the other.
+    moved *= bool(
+        {*students[STRATUM].cast(pl.String).unique()}
+        & {*joined[STRATUM].cast(pl.String).unique()} - {None}
+    )
     if found == 0 or found < covered.height / 2 or moved > found / 10:
         raise InputError(
             f"The schools in {table.name} are not those of the students: their IDs or strata "

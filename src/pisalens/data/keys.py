@@ -10,7 +10,7 @@ from pisalens.data.cycles import Cycle
 from pisalens.data.layout import Layout
 from pisalens.data.readers.numbers import require_numbers
 from pisalens.data.table import as_country, as_identifier
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 
 COUNTRY, SCHOOL, STUDENT, STRATUM, WEIGHT = "_country", "_school", "_student", "_stratum", "_weight"
 KEYS = (COUNTRY, SCHOOL, STUDENT, STRATUM, WEIGHT)
@@ -75,6 +75,15 @@ def check_complete(values: pl.Series, what: str, file: str) -> None:
         raise InputError(
             f"In {file}, {what} is missing for {gaps:,} of {len(values):,} rows. "
             "Fill them in from the original file, or remove those rows."
+        )
+
+
+def check_one_cycle(codes: pl.Series, file: str) -> None:
+    found = codes.drop_nulls().unique().cast(pl.String).sort()
+    if found.str.head(2).n_unique() > 1:
+        raise InputError(
+            f"{file} mixes cycles: its CYC is {listing(found)}. Keep each cycle in a file of its "
+            "own."
         )
 
 

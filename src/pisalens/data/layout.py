@@ -50,10 +50,16 @@ def find_layout(cycle: Cycle, columns: Collection[str], options: Mapping[str, An
         role for role in (*ROLES, "replicates") if str(options.get(role, "")).lower() == "none"
     }
     roles = {role: usual[role] if usual.get(role) in columns else None for role in ROLES}
+    numbered = (name for name in cycle.facts.get("country_numbers", ()) if name in columns)
+    roles["country"] = roles["country"] or next(numbered, None)
     roles |= dict.fromkeys(waived & roles.keys())
     for role in roles.keys() - waived:
         if options.get(role):
             roles[role] = _columns(options[role], columns, role)[0]
+    if not options.get("replicates") and {"fay", "factor"} & options.keys():
+        raise InputError(
+            "`fay` and `factor` describe replicates of your own. Name those with `replicates`."
+        )
     other_weight = not roles["weight"] or roles["weight"] != usual.get("weight")
     if options.get("replicates") and "replicates" not in waived and roles["weight"]:
         design = _own_replicates(cycle, columns, options)
@@ -162,5 +168,6 @@ def _columns(given: str | Sequence[str], columns: Collection[str], option: str) 
 
 def unknown_year(cycle: Cycle, reason: str) -> InputError:
     return UnsupportedError(
-        f"The data do not show their cycle ({cycle.key}), and {reason}. Name it with `cycle`."
+        f"The data do not show their cycle ({cycle.key}), and {reason}. Name it with `cycle`, or "
+        "put the year in the file's name."
     )

@@ -117,15 +117,23 @@ def _dataset(
     for source in of_kind[Kind.SUPPLEMENT] if main_kind is Kind.STUDENTS else ():
         if cycle.facts.get("columns", {}).get("student") in source.variables:
             alike.setdefault(tuple(source.variables), []).append(source)
+    for source in (source for found in alike.values() for source in found):
+        is_usual = re.search(cycle.facts["kinds"]["supplement"], source.name, re.IGNORECASE)
+        if not is_usual and len(main.variables.keys() - source.variables.keys()) <= 1:
+            raise InputError(f"{source.name} has the columns of {main.name}, but not their weight.")
     supplements = tuple(Table(found, cycle) for found in alike.values())
     notes, roles = [], dict(options)
+    if unused := [source.name for source in of_kind[Kind.OTHER] if main_kind is not Kind.OTHER]:
+        notes.append(f"Not used, as no student, school or cognitive file: {listing(unused, 4)}.")
     if main_kind is Kind.SCHOOLS and cycle.facts.get("school_weight") in main.variables:
         roles.setdefault("weight", cycle.facts["school_weight"])
         notes.append("There is no student file, so rows are schools, under the school weight.")
     columns = {name for table in (main, *supplements) for name in table.variables}
+    if not (layout := find_layout(cycle, columns, roles)).country:
+        notes.append("There is no column of countries, so all rows count as one, named All.")
     return Dataset(
         cycle,
-        find_layout(cycle, columns, roles),
+        layout,
         students=main,
         schools=tables.get(Kind.SCHOOLS),
         supplements=supplements,

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from math import isfinite
+from math import isfinite, isinf
 
 import polars as pl
 
 from pisalens.data.codebook import Ranges, Variable, code_text
 from pisalens.data.countries import country_codes
 from pisalens.data.cycles import Cycle
-from pisalens.data.missing import NO_ANSWER, apparent_codes, complete
+from pisalens.data.missing import NO_ANSWER, check_range_holds, complete, undeclared_codes
 from pisalens.data.readers.source import Source
 from pisalens.errors import listing
 
@@ -18,7 +18,8 @@ class Table:
     def __init__(self, sources: Sequence[Source], cycle: Cycle) -> None:
         self.sources, self._cycle = tuple(sources), cycle
         self.name = listing((source.name for source in sources), 3)
-        self.notes: dict[str, str] = {}
+        self.guesses: dict[str, str] = {}
+        """By variable: what was assumed about missing codes that the file does not declare."""
         self._known = [
             {name: complete(replace(v, name=name), cycle) for name, v in source.variables.items()}
             for source in sources
@@ -52,16 +53,13 @@ class Table:
                 return _without_codes(values, variable.missing)
             values = numbers
         missing = variable.missing
-        if (
-            not missing
-            and not file_declares
-            and (missing := apparent_codes(values, variable, self._cycle))
-        ):
-            self.notes[variable.name] = (
-                f"{self.name} declares no missing codes, so in {variable.name} the values "
-                f"{'-'.join(map(code_text, missing[0]))}, which stand apart, count as missing."
-            )
-        return _without_codes(values, missing)
+        if not missing and not file_declares:
+            missing, guess = undeclared_codes(values, variable, self._cycle)
+            self.guesses |= {variable.name: guess} if guess else {}
+        kept = _without_codes(values, missing)
+        if len(missing) == 2 and isinf(missing[0][0]) and kept.null_count() > values.null_count():
+            check_range_holds(values, kept, variable, self.name)
+        return kept
 
 
 def _without_codes(values: pl.Series, missing: Ranges) -> pl.Series:

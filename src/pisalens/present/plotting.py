@@ -64,7 +64,11 @@ def charts(part: Part, report: Report, only: str | None = None) -> Iterator[Draw
             drawn = finish(
                 drawn,
                 title,
-                " · ".join(filter(None, [subject * (name not in general), report.run.source])),
+                " · ".join(
+                    filter(
+                        None, [subject * (name not in general), report.run.source, report.run.scope]
+                    )
+                ),
             )
         any_drawn = True
         yield Drawn(name, figure, drawn)

@@ -49,7 +49,9 @@ class Report(Displayable):
                 focus or result.focus,
             )
         elif isinstance(result, Result):
-            run = Run(result.statistic, {}, result.source, (), result.country_names)
+            run = Run(
+                result.statistic, {"where": result.where}, result.source, (), result.country_names
+            )
             chapters, left_out = (Chapter("", "", (result,)),), ()
         else:
             labels = (getattr(result, name, "") for name in ("domain", "domain_label"))
@@ -69,7 +71,13 @@ class Report(Displayable):
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(
-            dict.fromkeys([*self.left_out, *(note for part in self.parts for note in part.notes)])
+            dict.fromkeys(
+                [
+                    *[f"{self.run.scope} are counted."] * bool(self.run.scope),
+                    *self.left_out,
+                    *(note for part in self.parts for note in part.notes),
+                ]
+            )
         )
 
     @property

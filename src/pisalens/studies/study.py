@@ -28,6 +28,12 @@ class Run:
     inputs: tuple[Mapping[str, Any], ...] = ()
     country_names: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def scope(self) -> str:
+        """Which students the results are about, if not all."""
+        where = self.settings.get("where")
+        return "" if where is None else f"Only students with {where}"
+
     @classmethod
     def of(cls, command: str, data: Dataset, settings: Mapping[str, Any]) -> "Run":
         settings = {**data.options, **settings}

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pisalens.data.codebook import Variable, code_text
+from pisalens.data.aliases import ALIASES
+from pisalens.data.codebook import Variable
 from pisalens.data.dataset import Dataset
 from pisalens.errors import InputError, choose
 from pisalens.survey.sample import Sample, find_variable, samples
@@ -56,6 +57,8 @@ class Expression:
 def parse(data: Dataset, given: Where) -> Expression:
     if given is None:
         return Expression("", pl.lit(True), {})
+    if isinstance(given, str):
+        _refuse_chains(given)
     try:
         expression = pl.sql_expr(_with_codes(data, given)) if isinstance(given, str) else given
     except pl.exceptions.PolarsError as error:
@@ -83,22 +86,45 @@ def samples_where(
         yield sample.take(condition.holds(sample) & (sample.weights[0] > 0))
 
 
+def _refuse_chains(sql: str) -> None:
+    """SQL reads `0 < x < 1` as `(0 < x) < 1`, which is never what was meant."""
+    levels: list[str] = []
+    rest = re.sub(_TEXT, "''", sql)
+    while inner := re.search(r"\(([^()]*)\)", rest):
+        levels, rest = [*levels, inner[1]], f"{rest[: inner.start()]} x {rest[inner.end() :]}"
+    for part in re.split(r"(?i),|\b(?:and|or|when|then|else)\b", ",".join([*levels, rest])):
+        if len(re.findall(r"[<>=!]+", part)) > 1:
+            raise InputError(
+                f"{sql!r} chains two comparisons. Join them with AND, as in ESCS > 0 AND ESCS < 1."
+            )
+
+
 def _with_codes(data: Dataset, sql: str) -> str:
     """Value labels in comparisons replaced by their codes: `sex = 'female'` becomes `sex = 1`."""
 
     def translate(comparison: re.Match[str]) -> str:
         name, operator, texts = comparison.groups()
         variable = find_variable(data, name)
-        codes = {
-            text: code for code, text in variable.categories.items() if isinstance(code, float)
-        }
-        if not codes or (data.has(name) and data.read([name])[:, -1].dtype == pl.String):
+        codes = {text: code for code, text in variable.categories.items()}
+        given = [text[1:-1].replace("''", "'") for text in re.findall(_TEXT, texts)]
+        if data.has(name) and _holds_text(data, variable):
+            chosen = [code if isinstance(code := codes.get(text), str) else text for text in given]
+            return (
+                name + operator + ", ".join("'" + text.replace("'", "''") + "'" for text in chosen)
+            )
+        if not codes:
             return comparison[0]
-        labels = (text[1:-1].replace("''", "'") for text in re.findall(_TEXT, texts))
-        chosen = (codes[choose(f"{name} label", label, codes)] for label in labels)
-        return name + operator + ", ".join(f"{float(code_text(code))}" for code in chosen)
+        return (
+            name
+            + operator
+            + ", ".join(str(codes[choose(f"{name} label", text, codes)]) for text in given)
+        )
 
     return _COMPARED_WITH_TEXT.sub(translate, sql)
+
+
+def _holds_text(data: Dataset, variable: Variable) -> bool:
+    return variable.name not in ALIASES and data.read([variable.name])[:, -1].dtype == pl.String
 
 
 def _first_line(error: Exception) -> str:

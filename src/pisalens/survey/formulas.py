@@ -28,6 +28,12 @@ class Predictors:
         self._text, self._lock = text, Lock()
         self._is_sum = bool(_PLAIN_SUM.fullmatch(text))
         names = re.findall(r"\w+", text) if self._is_sum else self._required_names()
+        # formulaic does not look inside transforms such as poly(ESCS, 2).
+        names += [
+            word
+            for word in re.findall(r"(?<=\()\s*([A-Za-z_]\w*)(?=\s*[,)])", text)
+            if data.has(word)
+        ]
         self.names = {name: find_variable(data, name) for name in names}
         stored = [v.name for v in (*self.variables, *others) if v is not QUARTER]
         schema = data.read([*stored, *data.design_columns]).schema

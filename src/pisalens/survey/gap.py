@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from pisalens.data.countries import select_countries
+from pisalens.data.countries import find_country, select_countries
 from pisalens.data.loading import Data
 from pisalens.errors import InputError, choose, listing, split_names
 from pisalens.survey.levels import levels
@@ -48,13 +48,20 @@ def gap(
         )
 
     if sides and all(re.fullmatch(r"p[\d.]+", side, re.IGNORECASE) for side in sides):
+        if compute not in (mean, percentiles):
+            raise InputError(
+                f"A gap between percentiles has no {statistic}. Leave out `statistic`."
+            )
         base = percentiles(query.data, variable, at=sides, average="none", **passed)
         rows = _between_terms(base.rows, *(f"p{percent:g}" for percent in parse_percents(sides)))
         return query.with_average(_as_gap(base, rows))
     average = next((AVERAGES[side.lower()] for side in sides if side.lower() in AVERAGES), "none")
     base = compute(query.data, variable, average=average, **passed)
-    countries = {text.lower() for pair in base.country_names.items() for text in pair}
-    if average != "none" or (sides and (not base.by or sides[0].lower() in countries)):
+    groups = {label.lower() for labels in base.groups[:1] for label in labels}
+    is_country = (
+        sides and sides[0].lower() not in groups and (not base.by or _names_country(sides[0], base))
+    )
+    if average != "none" or is_country:
         return _as_gap(base, _between_countries(base, sides))
     if not base.by:
         raise InputError(
@@ -69,6 +76,12 @@ def gap(
 def difference_term(difference: str, term: str) -> str:
     """A term that names a difference and, unless it is one of means, what differs."""
     return difference if term == "mean" else f"{difference}: {term}"
+
+
+def _names_country(name: str, base: Result) -> bool:
+    return find_country(name) is not None or name.lower() in {
+        text.lower() for pair in base.country_names.items() for text in pair
+    }
 
 
 def _as_gap(base: Result, rows: list[Row]) -> Result:

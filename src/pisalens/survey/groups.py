@@ -35,12 +35,20 @@ class Levels:
     top: int
     """Positions in `names`."""
 
+    @property
+    def below_baseline(self) -> str:
+        return f"Below {self.names[self.baseline]}"
+
 
 def proficiency_levels(data: Dataset, variable: Variable) -> Levels:
     domain = data.cycle.domains.get(variable.name)
     if not domain or not domain.levels:
         known = [name for name, domain in data.cycle.domains.items() if domain.levels]
-        hint = f"They exist for {', '.join(known)}." if known else "Give the bounds with `cuts`."
+        hint = (
+            f"They exist for {', '.join(known)}."
+            if known
+            else "`levels` takes bounds of your own as `cuts`."
+        )
         raise UnsupportedError(
             f"{data.title} has no proficiency levels for {variable.name}. {hint}"
         )
@@ -52,7 +60,9 @@ def proficiency_levels(data: Dataset, variable: Variable) -> Levels:
 
 def split_by(by: str | Iterable[str] | None) -> list[str]:
     """The entries of `by`; a comma within brackets belongs to its expression."""
-    parts = [by] if isinstance(by, str) else by or ()
+    parts = [by] if isinstance(by, str | pl.Expr) else [*(by or ())]
+    if not all(isinstance(part, str) for part in parts):
+        raise InputError("`by` takes names, or conditions as SQL text, such as ESCS < 0.")
     names = (name.strip() for part in parts for name in re.split(r",(?![^()]*\))", part))
     return list(dict.fromkeys(filter(None, names)))
 

@@ -1,6 +1,7 @@
 """The percentage of students at each proficiency level."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
@@ -11,6 +12,11 @@ from pisalens.survey.groups import Levels, proficiency_levels
 from pisalens.survey.query import Options, Query, Terms
 from pisalens.survey.result import Result
 from pisalens.survey.sample import Sample
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class LevelsResult(Result):
+    scale: Levels
 
 
 def levels(
@@ -35,11 +41,12 @@ def levels(
         below = below.reshape(len(scale.bounds), len(values), -1).clip(max=100)
         terms = dict(zip(scale.names, np.diff(below, axis=0, prepend=0, append=100), strict=True))
         if cuts is None:
-            terms[f"Below {scale.names[scale.baseline]}"] = below[scale.baseline - 1]
+            terms[scale.below_baseline] = below[scale.baseline - 1]
             terms[f"{scale.names[scale.top]} or above"] = 100 - below[scale.top - 1]
         return terms
 
-    return query.run(kernel, [found], "levels", f"{found.title}: percentage at each level")
+    result = query.run(kernel, [found], "levels", f"{found.title}: percentage at each level")
+    return result if cuts is not None else LevelsResult(**vars(result), scale=scale)
 
 
 def _own_levels(cuts: str | Iterable[float]) -> Levels:

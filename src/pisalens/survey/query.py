@@ -78,6 +78,8 @@ class Query:
         pv_count(needed)
         lone_pv = any(self._is_one_pv(variable) for variable in needed)
         builders = samples(self.data, needed, split_ties=True)
+        guesses = dict.fromkeys(filter(None, (self.data.guesses.get(v.name) for v in needed)))
+        flags = (*[ONE_PV] * lone_pv, *guesses)
         found = map_on_threads(
             lambda build: self._country(build(), kernel, variables), builders.values(), self.jobs
         )
@@ -95,7 +97,7 @@ class Query:
                 replace(
                     row,
                     group=tuple(map(dict.__getitem__, labels, codes)),
-                    flags=row.flags + (ONE_PV,) * lone_pv,
+                    flags=row.flags + flags,
                 )
                 for codes in sorted(groups) or keys[:MOST_BLANK_GROUPS]
                 for row in groups.get(codes, blank)
@@ -106,7 +108,11 @@ class Query:
             statistic, title, by, tuple(rows), data.title, data.country_names, data.notes
         )
         return self.with_average(
-            replace(result, groups=tuple((*text.values(),) for text in labels))
+            replace(
+                result,
+                where=self.condition.text or None,
+                groups=tuple((*text.values(),) for text in labels),
+            )
         )
 
     def with_average(self, result: Result, among: Container[str] | None = None) -> Result:

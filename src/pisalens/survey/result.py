@@ -62,6 +62,7 @@ class Result(Displayable):
     notes: tuple[str, ...] = ()
     groups: tuple[tuple[str, ...], ...] = ()
     """The labels of each `by` column, in the order of their codes."""
+    where: str | None = None
     extra_columns: tuple[pl.Series, ...] = ()
 
     @cached_property
@@ -88,10 +89,6 @@ class Result(Displayable):
         return {self.statistic: self.table}
 
     def __sub__(self, other: "Result") -> "Result":
-        if self.source != other.source and {self.source[:4], other.source[:4]} == {"PISA"}:
-            raise InputError(
-                f"A change from {other.source} to {self.source} needs a link error. Use `trend`."
-            )
         one_term = (
             len({row.term for row in self.rows}) == len({row.term for row in other.rows}) == 1
         )
@@ -101,12 +98,28 @@ class Result(Displayable):
             for row in self.rows
             if (match := theirs.get((row.country, row.group, "" if one_term else row.term)))
         ]
+        ours, others = (
+            {d for row in r.rows if row.estimate for d in row.estimate.parts} for r in (self, other)
+        )
+        if ours.isdisjoint(others):
+            raise InputError(
+                "The two results rest on different samples or weights, so their covariance is "
+                "unknown. Compute both from one `load`; for two cycles, use `trend`."
+            )
         if not rows:
             raise InputError("The two results share no country, group and term to subtract.")
         notes = tuple(dict.fromkeys(self.notes + other.notes))
-        title = f"{self.title}, minus {other.title}"
+        title = ", minus ".join(
+            r.title + f" where {r.where}" * bool(r.where) for r in (self, other)
+        )
         return replace(
-            self, statistic="gap", title=title, rows=tuple(rows), notes=notes, extra_columns=()
+            self,
+            statistic="gap",
+            where=None,
+            title=title,
+            rows=tuple(rows),
+            notes=notes,
+            extra_columns=(),
         )
 
 

@@ -59,6 +59,9 @@ def trend(
         rescaled = on_one_scale(cycles, _trend_files(cycles, escs))
         cycles, flags = rescaled or cycles, () if rescaled else (NOT_RESCALED,)
 
+    cycles, relabelled = _with_common_labels(cycles, used)
+    if between and statistic != "gap":
+        raise InputError("`between` names the sides of a gap. Set `statistic` to gap with it.")
     passed: dict[str, Any] = {name: options.get(name) for name in ("by", "where", "jobs")}
     passed |= {"between": between} if statistic == "gap" else {}
 
@@ -88,12 +91,24 @@ def trend(
                 change = replace(change, estimate=change.estimate + link)
             rows.append(change)
     if not rows:
-        raise InputError("The cycles have no country in common.")
+        raise InputError("The cycles have no country, group and term in common.")
     notes = [*dict.fromkeys(note for result in results.values() for note in result.notes)]
     notes += [
         f"The change from {year} includes a link error of {link:g}." for year, link in links.items()
     ]
     notes += [f"{NOT_RESCALED}: put the OECD's trend ESCS file with the data."] * len(flags)
+    notes += [
+        f"The labels of {listing(relabelled)} differ between cycles. Equal codes are compared; "
+        "check that they mean the same."
+    ] * bool(relabelled)
+    every = {key for rows in found.values() for key in rows}
+    if lone := every - set.intersection(*map(set, found.values())):
+        shared = set.intersection(*({*cycle.countries} for cycle in cycles))
+        lacking = {
+            " ".join((*group, term)) if country in shared else country
+            for country, group, term in lone
+        }
+        notes.append(f"Not in every cycle, so lacking a change: {listing(sorted(lacking))}.")
     result = replace(
         results[latest],
         statistic="trend",
@@ -131,6 +146,24 @@ def _check_cycles(cycles: list[Dataset], used: list[Variable]) -> list[Dataset]:
                 "cycle."
             )
     return cycles
+
+
+def _with_common_labels(
+    cycles: list[Dataset], used: list[Variable]
+) -> tuple[list[Dataset], list[str]]:
+    """Each code under its latest label, since wordings change; and the variables whose did."""
+    common, changed = {}, []
+    for name in (variable.name for variable in used if variable.name.isupper()):
+        labels = [data.variable(name).categories for data in cycles]
+        common[name] = {code: text for own in labels for code, text in own.items()}
+        changed += [name] * any(own and own != common[name] for own in labels)
+    return [
+        replace(
+            data,
+            relabelled={n: replace(data.variable(n), value_labels=v) for n, v in common.items()},
+        )
+        for data in cycles
+    ], changed
 
 
 def _link_errors(

@@ -5,7 +5,7 @@ import polars as pl
 from pisalens.errors import InputError
 
 BLANKS = ["", ".", "..", "...", "-", "NA", "N/A", "NAN", "NULL", "<NA>", "#N/A", "#NULL!"]
-_SPACES = r"[\s'\x{2019}]"
+_ORNAMENTS = r"[\s'\x{2019}%$€£]"
 
 
 def _written_with(decimal: str, thousands: str) -> str:
@@ -18,7 +18,7 @@ _STYLES = {".": _written_with(".", ","), ",": _written_with(",", ".")}
 
 def decimal_mark(cells: pl.Series) -> str | None:
     """The mark that these cells show beyond doubt: 1,234 and 1.234 show nothing."""
-    cells = cells.str.replace_all(_SPACES, "")
+    cells = cells.str.replace_all(_ORNAMENTS, "")
     point, comma = (cells.str.contains(style) for style in _STYLES.values())
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
     return None if points == commas else "." if points > commas else ","
@@ -35,7 +35,7 @@ def parse_numbers(cells: pl.Series, mark: str | None, where: str) -> pl.Series:
     if mark == "." and plain.null_count() == cells.null_count():
         return plain
     text = without_blanks(cells)
-    cells = text.str.replace_all(_SPACES, "").str.replace("\N{MINUS SIGN}", "-", literal=True)
+    cells = text.str.replace_all(_ORNAMENTS, "").str.replace("\N{MINUS SIGN}", "-", literal=True)
     mark = decimal_mark(cells) or mark
     numbers = _parse(cells, mark or ".")
     if numbers.null_count() > cells.null_count():

@@ -25,6 +25,8 @@ class DelimitedSource(Source):
         text = file.start(SAMPLED_BYTES).decode("utf-8-sig", errors="replace")
         if "\0" in text:
             raise InputError(f"{self.name} is not UTF-8 text. Save it as CSV UTF-8.")
+        if "\r" in text.strip() and "\n" not in text:
+            raise InputError(f"{self.name} has old Macintosh line endings. Save it as CSV UTF-8.")
         with reading(self.name):
             self._separator = max(SEPARATORS, key=lambda mark: _fit(_rows(text, mark), expected))
             rows = _rows(text, self._separator)
@@ -83,7 +85,7 @@ class DelimitedSource(Source):
         with self._file.path().open("rb") as stream:
             stream.seek(max(self.size - 2**20, 0))
             ending = stream.read().decode("utf-8", errors="replace").rpartition("\n")[2]
-        last = next(csv.reader([ending.strip("\r")], delimiter=self._separator), [])
+        last = next(csv.reader([ending.replace("\r", "")], delimiter=self._separator), [])
         usual = min((len(row) for row in self._sample[:-1] if len(row) > 1), default=0)
         if ending.strip() and len(last) < usual:
             raise truncated(self.name, f"its last row has {len(last)} of {usual} cells")

@@ -14,6 +14,7 @@ from pisalens.present.figures.base import (
     with_interval,
 )
 from pisalens.present.figures.estimates import sound_rows
+from pisalens.survey.levels import LevelsResult
 from pisalens.survey.result import Result
 
 BELOW = ["#7f2704", "#a63603", "#d94801", "#f16913", "#fdae6b"]
@@ -21,13 +22,16 @@ ABOVE = ["#c6dbef", "#9ecae1", "#4292c6", "#2171b5", "#08306b"]
 
 
 def draw(result: Result, view: View) -> Chart | None:
-    frame = sound_rows(result)
-    terms = frame["term"].unique(maintain_order=True).to_list()
-    if result.by or not terms or not terms[-1].endswith("or above"):
+    if (
+        result.by
+        or not isinstance(result, LevelsResult)
+        or (frame := sound_rows(result)).is_empty()
+    ):
         return None
-    *levels, below_baseline, _ = terms
-    baseline = levels.index(below_baseline.removeprefix("Below "))
-    low = frame.filter(term=below_baseline).select("country", low="estimate").sort("low")
+    levels, baseline = result.scale.names, result.scale.baseline
+    low = (
+        frame.filter(term=result.scale.below_baseline).select("country", low="estimate").sort("low")
+    )
     frame = frame.filter(pl.col("term").is_in(levels)).join(
         low, on="country", maintain_order="left"
     )

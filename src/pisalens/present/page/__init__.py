@@ -54,6 +54,7 @@ def render_page(report: Report, figures_of: Callable[[Part], list[Shown]]) -> st
     )
     return environment.get_template("report.html").render(
         source=report.run.source,
+        scope=report.run.scope,
         simulated="Simulated" in report.run.source,
         subjects=[chapter.label for chapter in report.chapters if chapter.label],
         countries=sorted(

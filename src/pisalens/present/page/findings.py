@@ -17,6 +17,7 @@ from pisalens.studies.predictors.study import PredictorsStudy
 from pisalens.studies.sectors.study import SectorsStudy
 from pisalens.studies.trees.indicators import TreeStudy
 from pisalens.survey.equity import GAP
+from pisalens.survey.levels import LevelsResult
 from pisalens.survey.pooling import Z95
 from pisalens.survey.result import Result, Row
 
@@ -50,7 +51,7 @@ def _names(view: View, codes: Any, most: int = 8) -> str:
 
 def _interval(row: Row, unit: str = "") -> str:
     value, se = row.pooled
-    return f"(95% interval {value - Z95 * se:.0f} to {value + Z95 * se:.0f}{unit})"
+    return f"(95% interval {value - Z95 * se:z.0f} to {value + Z95 * se:.0f}{unit})"
 
 
 def _sign(row: Row) -> int:
@@ -92,8 +93,8 @@ def _standing(result: Result, view: View, code: str | None) -> Iterator[str]:
             text
             + "."
             + (
-                f" Of the other countries, {signs[1]} score clearly higher and {signs[-1]} "
-                "clearly lower."
+                f" Scores are clearly higher in {signs[1] or 'none'} of the other countries, and "
+                f"clearly lower in {signs[-1] or 'none'}."
             )
             * bool(signs)
         )
@@ -111,9 +112,11 @@ def _standing(result: Result, view: View, code: str | None) -> Iterator[str]:
 
 
 def _baseline(result: Result, view: View, code: str | None) -> Iterator[str]:
-    term = [*dict.fromkeys(row.term for row in result.rows)][-2]
+    if not isinstance(result, LevelsResult):
+        return
+    term = result.scale.below_baseline
     rows = _sound(result, term)
-    if term.startswith("Below") and (
+    if (
         row := rows.get(code)
         if code
         else next((r for c, r in rows.items() if c not in view.names), None)
@@ -145,6 +148,8 @@ def _equity(result: Result, view: View, code: str | None) -> Iterator[str]:
 
 
 def _count(some: int, whole: int) -> str:
+    if whole == 1:
+        return "the one country" if some else "no country"
     return (
         f"all {whole} countries" if some == whole > 2 else f"{some or 'none'} of {whole} countries"
     )
@@ -161,21 +166,24 @@ def _predictors(study: PredictorsStudy, view: View, code: str | None) -> Iterato
     best = own(study.best_models)
     if best.is_empty():
         return
-    if (sure := best.filter(pl.col("ci_low") > 0.5)).is_empty():
+    # The paper's intervals leave out sampling error, so they support no claim.
+    is_tested = study.run.settings["intervals"] == "replicates"
+    if (sure := best.filter(pl.col("ci_low") > 0.5) if is_tested else best).is_empty():
         yield (
             "The variables do not tell better than chance whether a student reaches "
             f"{study.threshold}."
         )
         return
-    accuracy, place = (
-        100 * sure["estimate"].to_numpy(),
-        f"In {view.name(code) if code else _count(sure.height, best.height)}",
-    )
+    accuracy = 100 * sure["estimate"].to_numpy()
     yield (
-        f"{place}, the best model tells whether a student reaches the threshold "
-        f"({study.threshold}) in {_span(accuracy.min(), accuracy.max())}% of cases, where chance "
-        "is 50%."
+        f"In {view.name(code) if code else _count(sure.height, best.height)}, the best model "
+        f"tells whether a student reaches the threshold ({study.threshold}) with an accuracy of "
+        f"{_span(accuracy.min(), accuracy.max())}%, counting those above and below it equally; "
+        "chance is 50%."
     )
+    if not is_tested:
+        yield "The paper's intervals leave out sampling error, so no variable is singled out here."
+        return
     if study.themes is not None:
         leaders = Counter(
             theme
@@ -198,12 +206,15 @@ def _predictors(study: PredictorsStudy, view: View, code: str | None) -> Iterato
         .head(5)
     )
     if not common.is_empty():
+        models = (
+            "Every model relies" if study.importance["model"].n_unique() > 1 else "The model relies"
+        )
         labels = [
             f"“{label}”" + ("" if code else f" ({count} of {best.height} countries)")
             for label, count, _ in common.iter_rows()
         ]
         yield (
-            f"Every model relies on {'' if code else 'these most often: '}{listing(labels)}. "
+            f"{models} on {'' if code else 'these most often: '}{listing(labels)}. "
             "They predict achievement, and need not "
             "cause it."
         )
@@ -226,7 +237,10 @@ def _groups(study: PredictorsStudy, view: View, code: str | None) -> Iterator[st
     if study.groups is None or study.tree_comparison is None:
         return
     groups = [
-        part["country"].to_list() for part in study.groups.filter("supported").partition_by("group")
+        part["country"].to_list()
+        for part in study.groups.drop_nulls("smallest_supported_group").partition_by(
+            "smallest_supported_group"
+        )
     ]
     if not groups:
         yield (
@@ -280,15 +294,16 @@ def _clusters(study: NetworkStudy, view: View, code: str | None) -> Iterator[str
 def _sectors(study: SectorsStudy, view: View, code: str | None) -> Iterator[str]:
     # The paper's intervals are not sampling errors, so they support no claim.
     if study.run.settings["resampling"] == "design" and (gaps := score_gaps(study)) is not None:
+        scale = f", in {study.domain_label.lower()}"
         raw, _, adjusted = (gaps.filter(gap=name) for name in GAPS)
         if not code:
-            yield f"Private schools score {_leads(raw)}."
+            yield f"Private schools score {_leads(raw)}{scale}."
             if adjusted.height:
                 yield (
                     f"Among students and schools of like background, they score {_leads(adjusted)}."
                 )
         for frame, among in (
-            (raw, f"In {view.name(code or '')}"),
+            (raw, f"In {view.name(code or '')}{scale}"),
             (adjusted, "Among students and schools of like background"),
         ):
             for value, low, high in (

@@ -110,8 +110,8 @@ def _predictors(study: Any, settings: Mapping[str, Any]) -> str:
     sentences = [
         "Following Bayirli, Kaygun and Öz (2023), students in each country were classified as "
         f"reaching a threshold in {study.domain_label.lower()} ({study.threshold}) from "
-        f"{len(settings['variables'])} variables, by {models}, each tuned by {folds}-fold "
-        f"cross-validation on its training data (seed {settings['seed']}).",
+        f"{study.importance['variable'].n_unique()} variables, by {models}, each tuned by "
+        f"{folds}-fold cross-validation on its training data (seed {settings['seed']}).",
         *(options[settings[name]] for name, options in choices.items()),  # type: ignore[index]
         "It measures prediction, not cause.",
     ]

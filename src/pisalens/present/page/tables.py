@@ -193,7 +193,10 @@ def _sectors(study: Any, view: View) -> Titled:
             wide.join(private, on="country", maintain_order="left"),
         )
     if study.grades is not None:
-        yield "Private schools' lead in grades and in PISA", study.grades.drop("domain", "variable")
+        yield (
+            "Private schools' lead in grades and in PISA",
+            study.grades.drop("domain").rename({"variable": "PISA score"}),
+        )
 
 
 _MAKERS: dict[str, Callable[[Any, View], Titled]] = {

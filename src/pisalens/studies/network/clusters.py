@@ -57,9 +57,10 @@ class ClusterNumbers:
         return [numbers[module] for module in range(len(own))]
 
 
-def describe(clusters: Sequence[Floats], background: str | None) -> list[str]:
+def describe(clusters: Sequence[Floats], pooled: Floats, background: str | None) -> list[str]:
     """Where each cluster's cells lie, from their link weights shaped (background, score).
 
+    `pooled` holds all students' shares of the cells, which ties make uneven.
     `background` names the variable if it is not the socio-economic index.
     """
     statuses = [f"{word} {background}" for word in _LEVELS] if background else _STATUSES
@@ -67,7 +68,7 @@ def describe(clusters: Sequence[Floats], background: str | None) -> list[str]:
     def words(weights: Floats, extreme: float) -> str:
         if not weights.any():
             return "no cells of its own"
-        status, score = (_place(weights.sum(axis=axis), extreme) for axis in (1, 0))
+        status, score = (_place(weights.sum(axis), pooled.sum(axis), extreme) for axis in (1, 0))
         return f"{statuses[status]}, {_LEVELS[score]} scores"
 
     plain = [words(weights, 0.5) for weights in clusters]
@@ -78,9 +79,9 @@ def describe(clusters: Sequence[Floats], background: str | None) -> list[str]:
     ]
 
 
-def _place(weights: Floats, extreme: float) -> int:
+def _place(weights: Floats, pooled: Floats, extreme: float) -> int:
     """A position in `_LEVELS`."""
-    positions = (np.arange(len(weights)) + 0.5) / len(weights) - 0.5
+    positions = (pooled.cumsum() - pooled / 2) / pooled.sum() - 0.5
     centre = np.average(positions, weights=weights)
     if abs(centre) <= 0.1 and np.average((positions - centre) ** 2, weights=weights) > 0.22**2:
         return _LEVELS.index("all")

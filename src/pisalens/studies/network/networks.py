@@ -30,8 +30,8 @@ class Network:
     size: int
     cuts: Floats
     """The background's and the score's, averaged over plausible values."""
-    filled: tuple[int, int]
-    """How many quantiles of the score and of the background hold students, despite ties."""
+    pooled: Floats
+    """The pool's share of each cell, shaped (background, score)."""
     divergences: dict[int, float]
     links: Floats
     resampled_links: Floats
@@ -95,14 +95,13 @@ def build_network(
             f"The countries do not differ in {schools} schools, so there are no links."
         )
     cuts = grid.cuts[:, grid.positions(size)]
-    occupied = grid.cell_shares(size).any(axis=0).reshape(size, size)
     return Network(
         cycle,
         schools,
         [students.country for students in countries],
         size,
         np.array([cuts[0], cuts[1:].mean(axis=0)]),
-        (int(occupied.any(axis=0).sum()), int(occupied.any(axis=1).sum())),
+        (grid.mass @ grid.cell_shares(size)).reshape(size, size),
         divergences,
         links,
         link_weights(_resample(grid, size, settings, task_seed(seed, schools)), grid.mass),
@@ -153,7 +152,7 @@ def network_rows(
     inside = members(partition).astype(bool)
     cluster = [ids[column.argmax()] if column.any() else None for column in inside.T]
     places = [(links[row[:count]].sum(axis=0) * row[count:]).reshape(size, size) for row in inside]
-    words = dict(zip(ids, describe(places, settings.background), strict=True))
+    words = dict(zip(ids, describe(places, network.pooled, settings.background), strict=True))
     nodes = [
         {"cluster": c, "support": s} for c, s in zip(cluster, node_support.tolist(), strict=True)
     ]

@@ -1,16 +1,17 @@
 """Each country's scores, background, sector and weights, for the network and the sectors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.data.codebook import Variable
 from pisalens.data.dataset import Dataset
-from pisalens.errors import UnsupportedError, listing
-from pisalens.studies.network.settings import Settings
-from pisalens.studies.study import design_notes, main_score
+from pisalens.errors import InputError, UnsupportedError, listing
+from pisalens.studies.network.settings import PROTOCOLS, Settings
+from pisalens.studies.study import configure, design_notes, main_score
 from pisalens.survey.expressions import Where, samples_where
 from pisalens.survey.pooling import Design, Floats, of_students
 from pisalens.survey.sample import background, is_small
@@ -65,6 +66,16 @@ class Students:
         """The weights' multiplier in the pool; 0 for a region beside its country."""
         total = {"equal": 1, "sample": len(self.weight), "population": self.weight.sum()}[weighting]
         return float(self.in_pool * total / self.weight.sum())
+
+
+def study_settings(
+    protocol: str, domain: str | None, options: Mapping[str, Any]
+) -> tuple[Settings, dict[str, Any]]:
+    """The settings and the options of `load`. `domain` is another name for the score."""
+    score = options.get("score") or domain
+    if domain and domain.lower() != str(score).lower():
+        raise InputError(f"`domain` is {domain}, but `score` is {score}. Give only one of them.")
+    return configure(PROTOCOLS, protocol, {**options, "score": score})
 
 
 def study_variables(data: Dataset, settings: Settings) -> tuple[Variable, Variable]:

@@ -10,9 +10,14 @@ from pisalens.data.loading import Data, open_data
 from pisalens.errors import InputError, UnsupportedError, listing
 from pisalens.studies.network.clusters import ClusterNumbers
 from pisalens.studies.network.networks import Network, Rows, build_network, network_rows
-from pisalens.studies.network.settings import PROTOCOLS, Settings
-from pisalens.studies.network.students import SCHOOLS, read_students, study_variables
-from pisalens.studies.study import Run, Study, configure, table
+from pisalens.studies.network.settings import Settings
+from pisalens.studies.network.students import (
+    SCHOOLS,
+    read_students,
+    study_settings,
+    study_variables,
+)
+from pisalens.studies.study import Run, Study, table
 from pisalens.survey.expressions import Where
 from pisalens.tasks import run_tasks
 
@@ -49,9 +54,7 @@ def network(
     of those. `options` are those of `load`, and single `Settings` that depart from the `protocol`,
     such as `score`, `background`, `weighting`, `quantiles` and `resamples`.
     """
-    settings, loading = configure(
-        PROTOCOLS, protocol, {**options, "score": options.get("score") or domain}
-    )
+    settings, loading = study_settings(protocol, domain, options)
     cycles = sorted(
         (open_data(each, settings.score or "math", **loading) for each in data),
         key=lambda d: d.cycle.year or 0,
@@ -120,7 +123,7 @@ def _networks(
                     f"{'only one' if count == 1 else count}."
                 )
             notes.append(
-                f"There is no network of {schools} schools: {reason}, and {count} have enough "
+                f"There is no network of {schools} schools: {reason}, and too few have enough "
                 f"that are known to be {schools}."
             )
             continue
@@ -131,8 +134,8 @@ def _networks(
             )
         size = networks[0].size if networks else None
         networks.append(built := build_network(data.title, schools, kept, settings, size, seed))
-        for variable, filled in zip(study_variables(data, settings), built.filled, strict=True):
-            if filled < built.size:
+        for axis, variable in enumerate(study_variables(data, settings)):
+            if (filled := built.pooled.any(axis=axis).sum()) < built.size:
                 notes.append(
                     f"In {schools} schools, ties in {variable.name} leave {filled} of its "
                     f"{built.size} quantiles with students."

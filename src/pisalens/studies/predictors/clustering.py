@@ -71,30 +71,20 @@ def cluster_countries(
             "tanglegram": table(tanglegram),
         }
 
-    cut = profiles.tree.cut(groups) if groups else profiles.supported_groups()
-    number, own_support = (
-        _numbered(cut),
-        {code: support[g] for g in cut if len(g) > 1 for code in g},
-    )
-    tables["groups"] = pl.DataFrame(
-        [
-            (
-                c,
-                number.get(c),
-                own_support.get(c),
-                own_support.get(c, 0) >= SUPPORTED,
-                indicator_groups.get(c),
-            )
-            for c in shown.order
-        ],
-        {
-            "country": pl.String,
-            "group": pl.Int64,
-            "support": pl.Float64,
-            "supported": pl.Boolean,
-            "indicator_group": pl.Int64,
-        },
-        orient="row",
+    solid = profiles.supported_groups()
+    cut = profiles.tree.cut(groups) if groups else solid
+    # All countries together, or one alone, are a branch of every tree, and so no finding.
+    own_support = {c: support[group] for group in cut if 1 < len(group) < len(codes) for c in group}
+    columns: dict[str, tuple[Mapping[str, Any], Any]] = {
+        "group": (_numbered(cut), pl.Int64),
+        "support": (own_support, pl.Float64),
+        "supported": ({c: own_support.get(c, 0) >= SUPPORTED for c in codes}, pl.Boolean),
+        "smallest_supported_group": (_numbered(solid), pl.Int64),
+        "indicator_group": (indicator_groups, pl.Int64),
+    }
+    tables["groups"] = pl.DataFrame({"country": shown.order}).with_columns(
+        pl.Series(name, [*map(values.get, shown.order)], dtype)
+        for name, (values, dtype) in columns.items()
     )
     merges = zip(shown.rows(), shown.branches[len(codes) :], strict=True)
     tables["profile_tree"] = table([{**row, "support": support[branch]} for row, branch in merges])
@@ -102,7 +92,7 @@ def cluster_countries(
     halves = {
         "measure": f"split_half_agreement_{count}_groups",
         "estimate": profiles.half_agreement(count),
-        "p_value": None,
+        "p_value": np.nan,
     }
     return tables | {"tree_comparison": table([*comparison, halves])}, notes
 

@@ -154,10 +154,21 @@ def predictors(
         trees, more = {}, [str(error)]
 
     given = {
-        "protocol": protocol.lower(), "domain": score.name, "variables": [v.name for v in chosen],
-        "themes": themes, "threshold": threshold, "models": models, "grid": grid, "groups": groups,
-        "indicators": indicators, "scaling": scaling, "year": year, "where": where, "seed": seed,
-    }  # fmt: skip
+        "protocol": protocol.lower(),
+        "domain": score.name,
+        "variables": variables,
+        "exclude": exclude,
+        "themes": themes,
+        "threshold": threshold,
+        "models": models,
+        "grid": grid,
+        "groups": groups,
+        "indicators": indicators,
+        "scaling": scaling,
+        "year": year,
+        "where": where,
+        "seed": seed,
+    }
     return PredictorsStudy(
         run=Run.of("predictors", data, given | asdict(settings)),
         notes=(*data.notes, *notes, *more),

@@ -12,9 +12,10 @@ from pisalens.errors import InputError
 from pisalens.studies.sectors.measures import percent_difference
 
 SUBJECTS = {
-    "math": r"math",
-    "scie": r"scien|physi|chemi|biolog",
-    "read": r"read|language|literat",
+    "math": r"math|maths|mathematics",
+    "scie": r"scie|(natural )?sciences?|physics|chemistry|biology",
+    "read": r"read|reading|(first |test )?language|literature",
+    "overall": r"all|overall|total|average",
 }
 
 
@@ -33,7 +34,8 @@ def read_grades(given: Any, names: Mapping[str, str]) -> pl.DataFrame:
 
 def subject_domain(subject: str) -> str | None:
     return next(
-        (name for name, words in SUBJECTS.items() if re.search(words, subject, re.IGNORECASE)), None
+        (name for name, words in SUBJECTS.items() if re.fullmatch(words, subject, re.IGNORECASE)),
+        None,
     )
 
 
@@ -51,12 +53,14 @@ def compare_grades(
             for row in gaps
             if (row["country"], row["gap"], row["flag"]) == wanted
         }
-        matching = f"points_{subject_domain(subject)}" if is_points else subject_domain(subject)
-        variable = matching if matching in own else main
-        pisa = own.get(variable, {})
+        domain = subject_domain(subject)
+        variable = main if domain == "overall" else f"points_{domain}" if is_points else domain
+        pisa = own.get(variable or "", {})
         gap = percent_difference(public, private) if is_points else sd and (private - public) / sd
-        if not pisa:
+        if not own:
             verdict = "too few public or private schools in the data"
+        elif not pisa:
+            verdict = "no score in the data tests this subject"
         elif gap is None:
             verdict = "needs the grades' sd, as a percentage means nothing on PISA's scale"
         elif gap > pisa["ci_high"]:
@@ -73,7 +77,7 @@ def compare_grades(
             "grade_percent": percent_difference(public, private),
             "unit": "percent" if is_points else "SD",
             "grade_gap": gap,
-            "variable": variable,
+            "variable": variable if pisa else None,
             "pisa_gap": pisa.get("estimate"),
             "ci_low": pisa.get("ci_low"),
             "ci_high": pisa.get("ci_high"),

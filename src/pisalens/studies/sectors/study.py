@@ -14,12 +14,17 @@ from pisalens.data.loading import Data, open_data
 from pisalens.data.points import POINTS
 from pisalens.errors import UnsupportedError, listing
 from pisalens.progress import progress
-from pisalens.studies.network.settings import PROTOCOLS, Settings
-from pisalens.studies.network.students import Students, read_students, study_variables
+from pisalens.studies.network.settings import Settings
+from pisalens.studies.network.students import (
+    Students,
+    read_students,
+    study_settings,
+    study_variables,
+)
 from pisalens.studies.sectors.distributions import density, histograms, histograms_by_third
 from pisalens.studies.sectors.grades import compare_grades, read_grades, subject_domain
 from pisalens.studies.sectors.measures import Group, Key, Measures
-from pisalens.studies.study import Run, Study, configure, table
+from pisalens.studies.study import Run, Study, table
 from pisalens.survey.expressions import Where
 from pisalens.survey.pooling import Z95, Design, Floats, pool
 from pisalens.survey.result import SMALL_CELL
@@ -72,22 +77,18 @@ def sectors(
     `options` are those of `load`, and the `score`, `background`, `weighting`, `resampling` and
     `resamples` of `network`.
     """
-    settings, loading = configure(
-        PROTOCOLS, protocol, {**options, "score": options.get("score") or domain}
-    )
+    settings, loading = study_settings(protocol, domain, options)
     data = open_data(data, settings.score or "math", **loading)
     score, index = study_variables(data, settings)
-    if not data.has("sector"):
-        raise UnsupportedError(
-            "There is no comparison of sectors: the data do not say which schools are public. "
-            "Add the school file."
-        )
     marks = None if grades is None else read_grades(grades, data.country_names)
     extras = _further_scores(data, score, marks)
     by_design = settings.resampling == "design"
     countries, notes = read_students(
         data, settings, where, extras, replicates=by_design or marks is not None
     )
+    if all(np.isnan(students.sector).all() for students in countries):
+        hint = "" if data.schools else " Add the school file."
+        raise UnsupportedError(f"The data do not say which schools are public or private.{hint}")
     names = [score.name, *(extra.name for extra in extras)]
 
     with progress("Comparing sectors", len(countries) + 1) as advance:

@@ -124,6 +124,8 @@ def match_countries(
             f"A tree takes {FEWEST_COUNTRIES} countries with every indicator; there are "
             f"{len(rows)}. " + " ".join(notes)
         )
+    if not any(len({row[name] for row in rows}) > 1 for name in names):
+        raise UnsupportedError("There is no indicator in which the countries differ.")
     if len(rows) > MOST_COUNTRIES:
         raise InputError(
             f"The indicators list {len(rows):,} countries; the limit is {MOST_COUNTRIES:,}."
