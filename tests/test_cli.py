@@ -225,3 +225,10 @@ def test_imports_run_one_way():
                 and (used := [*node.module.split("."), ""][1]) in layers
             ):
                 assert layers.index(used) <= layers.index(own), f"{path.name} imports {node.module}"
+
+
+def test_the_plain_table_has_its_flags_as_footnotes(run, folder):
+    lines = run("mean", folder, "PV1MATH", "--countries", "XAA")[1].splitlines()
+    assert lines[0].split()[-1] == "flag"
+    assert lines[1].endswith("[1]")
+    assert lines[2] == "[1] one plausible value, so no imputation variance"

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-STYLED_ROWS = 400
-"""Past this many rows, columns are simply padded, which is a hundred times faster."""
+
+WIDEST_COLUMN = 70
+"""A longer cell is printed whole, but does not widen its column."""
 
 
 def tell(message: str) -> None:
@@ -55,33 +56,25 @@ def show(frame: "pl.DataFrame", format: str) -> None:
 
 
 def _print_table(frame: "pl.DataFrame") -> None:
-    shown = [column for column in frame if column.name != "flag" or column.count()]
-    columns = [[column.name, *map(_cell, column)] for column in shown]
-    is_number = [column.dtype.is_numeric() for column in shown]
-    if sys.stdout.isatty() and frame.height <= STYLED_ROWS:
-        from rich import box
-        from rich.console import Console
-        from rich.table import Table
-
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-        for (name, *cells), right in zip(columns, is_number, strict=True):
-            table.add_column(
-                name,
-                justify="right" if right else "left",
-                overflow="fold",
-                min_width=max(map(len, [name, *cells])) if right else None,
+    """Aligned columns, with the flags as numbered footnotes."""
+    columns = {column.name: [*map(_cell, column)] for column in frame}
+    footnotes: dict[str, int] = {}
+    if any(flags := columns.pop("flag", [])):
+        columns["flag"] = [
+            " ".join(
+                f"[{footnotes.setdefault(f, len(footnotes) + 1)}]" for f in own.split("; ") if f
             )
-        for row in [*zip(*columns, strict=True)][1:]:
-            table.add_row(*row)
-        Console(markup=False, emoji=False, highlight=False).print(table, crop=False)
-        return
-    widths = [max(map(len, column)) for column in columns]
-    for row in zip(*columns, strict=True):
-        cells = [
-            c.rjust(w) if right else c.ljust(w)
-            for c, w, right in zip(row, widths, is_number, strict=True)
+            for own in flags
         ]
-        print("  ".join(cells).rstrip())
+    aligned = []
+    for name, cells in columns.items():
+        pad = str.rjust if frame[name].dtype.is_numeric() else str.ljust
+        width = min(max(map(len, [name, *cells])), WIDEST_COLUMN)
+        aligned.append([pad(cell, width) for cell in (name, *cells)])
+    for row in zip(*aligned, strict=True):
+        print("  ".join(row).rstrip())
+    for flag, number in footnotes.items():
+        print(f"[{number}] {flag}")
 
 
 def _cell(value: Any) -> str:

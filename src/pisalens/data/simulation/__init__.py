@@ -113,5 +113,5 @@ def write_sav(frame: pl.DataFrame, codebook: Sequence[Variable], path: Path) -> 
                 if v.missing
             },
         )
-    except RuntimeError as error:  # The writer reports a full disk in this way.
+    except ValueError as error:  # The writer reports a full disk in this way.
         raise OSError(str(error)) from error

@@ -153,6 +153,6 @@ FIGURE = Figure(
     "Clusters of background and performance",
     "A cluster is a set of countries together with the cells in which they have more students than "
     "the pool. The paler a cell or a country, the less often resamples keep it in its cluster. A "
-    "region colours its whole country. Map made with Natural Earth.",
+    "region colours its whole country. A blank cell is in no cluster. Map made with Natural Earth.",
     draw,
 )

@@ -294,16 +294,16 @@ def _clusters(study: NetworkStudy, view: View, code: str | None) -> Iterator[str
 def _sectors(study: SectorsStudy, view: View, code: str | None) -> Iterator[str]:
     # The paper's intervals are not sampling errors, so they support no claim.
     if study.run.settings["resampling"] == "design" and (gaps := score_gaps(study)) is not None:
-        scale = f", in {study.domain_label.lower()}"
+        subject = study.domain_label.lower()
         raw, _, adjusted = (gaps.filter(gap=name) for name in GAPS)
         if not code:
-            yield f"Private schools score {_leads(raw)}{scale}."
+            yield f"In {subject}, private schools score {_leads(raw)}."
             if adjusted.height:
                 yield (
                     f"Among students and schools of like background, they score {_leads(adjusted)}."
                 )
         for frame, among in (
-            (raw, f"In {view.name(code or '')}{scale}"),
+            (raw, f"In {subject} in {view.name(code or '')}"),
             (adjusted, "Among students and schools of like background"),
         ):
             for value, low, high in (

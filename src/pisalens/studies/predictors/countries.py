@@ -101,9 +101,9 @@ def prepare(sample: Sample, plan: Plan, all_students: int) -> tuple[Country, dic
             memory=_memory(problem, split, settings),
             keep=isinstance(model, str),
         )
-        # The slowest first, so that the cores finish together.
-        for name, (model, grid) in reversed([*plan.models.items()])
+        # Models take turns, so that on a first run each worker compiles another one's solver.
         for number, split in enumerate(splits)
+        for name, (model, grid) in reversed([*plan.models.items()])
     }
     allowance = 1 + TRAINING_ALLOWANCE / len(labels)
     design = replace(sample.design, factor=sample.design.factor * allowance)
