@@ -35,7 +35,9 @@ def score_split(
     job = _Job(
         problem, make_model(model, settings.svm_students), settings, np.random.default_rng(seed)
     )
-    labels, truth = (problem.labels[split.pvs][:, rows] for rows in (split.train, split.test))
+    labels, truth = (
+        problem.labels[split.pvs].take(rows, axis=1) for rows in (split.train, split.test)
+    )
     balanced = class_weights(truth, weights[0])
 
     tuning = problem.labels[split.tuning_pv, split.train]

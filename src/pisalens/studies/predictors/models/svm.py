@@ -132,7 +132,8 @@ class SupportVectorMachine:
             share = len(rows) / len(students)
             students, labels = students.take(rows), labels[:, rows]
             weights = class_weights(labels, share * weights[:, rows] / chance)
-        signs, costs = np.where(labels, 1, -1).astype(np.float32), weights.astype(np.float32)
+        # In C order, or the solvers would be compiled again, without vector instructions.
+        signs, costs = (np.ascontiguousarray(a, np.float32) for a in (2 * labels - 1, weights))
         fits: dict[tuple[str, float], Fitted] = {}
         gram = np.empty((len(students), len(students)), np.float32)  # Untouched if all are linear.
         for name in dict.fromkeys(setting["kernel"] for setting in settings):
