@@ -53,11 +53,10 @@ class Sample:
         """Weighted means of each row of values, under every weight."""
         if self.rows is None or len(self.rows) < self.all_weights.shape[1] / 3:
             return weighted_means(values, self.weights)
-        # For a large part, zeros in the other students' places cost less than a copy of the
-        # weights.
-        padded = np.zeros((len(values) + 1, self.all_weights.shape[1]))
+        # For a large part, zeros in the others' places cost less than a copy of the weights.
+        padded = np.zeros((len(values) + 1, self.all_weights.shape[1]), values.dtype)
         padded[:-1, self.rows], padded[-1, self.rows] = values, 1
-        sums = padded @ self.all_weights.T
+        sums = padded.astype(float, copy=False) @ self.all_weights.T
         return sums[:-1] / sums[-1]
 
     @property
