@@ -1,10 +1,9 @@
 """How study 1 is shown."""
 
 from pisalens.analyses.papers import BAYIRLI
+from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.views import (
     accuracy,
-    dendrograms,
-    divergence,
     findings,
     importance,
     methods,
@@ -23,9 +22,7 @@ VIEWS = Views(
         "what_if": what_if.FIGURE,
         "accuracy": accuracy.FIGURE,
         "top_against_all": accuracy.TOP_AGAINST_ALL,
-        "divergence": divergence.FIGURE,
-        "profile_tree": dendrograms.PROFILES,
-        "tanglegram": dendrograms.TANGLEGRAM,
+        **likeness.FIGURES,
     },
     tables=tables.tables,
     findings=findings.findings,

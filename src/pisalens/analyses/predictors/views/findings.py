@@ -6,6 +6,7 @@ from math import hypot
 
 import polars as pl
 
+from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.design.pooling import Z95
 from pisalens.errors import listing
@@ -15,7 +16,7 @@ from pisalens.present.sentences import some_of, span
 
 def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
     yield from _models(study, atlas)
-    yield from _groups(study, atlas)
+    yield from likeness.findings(study, atlas)
 
 
 def _models(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
@@ -99,41 +100,3 @@ def _clear_leader(themes: pl.DataFrame) -> str | None:
         means[0][1] - value > Z95 * hypot(means[0][2], se) for _, value, se in means[1:]
     )
     return str(means[0][0]) if is_clear else None
-
-
-def _groups(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
-    code = atlas.sole_country
-    if study.groups is None or study.tree_comparison is None:
-        return
-    groups = [
-        part["country"].to_list()
-        for part in study.groups.drop_nulls("smallest_supported_group").partition_by(
-            "smallest_supported_group"
-        )
-    ]
-    if not groups:
-        yield (
-            "No group of countries is reliably alike in what predicts achievement: another "
-            "sample would give another tree."
-        )
-    elif code:
-        peers = [other for group in groups if code in group for other in group if other != code]
-        yield (
-            f"In what predicts achievement, {atlas.name(code)} is reliably like "
-            f"{atlas.listed(peers) or 'no other country'}."
-        )
-    else:
-        yield (
-            "Each of these groups is reliably alike in what predicts achievement: "
-            f"{'; '.join(atlas.listed(group) for group in groups)}."
-        )
-    for gamma, p_value in (
-        study.tree_comparison.filter(measure="bakers_gamma")
-        .select("estimate", "p_value")
-        .iter_rows()
-    ):
-        if p_value < 0.05:
-            yield (
-                "Countries that are alike in their predictors tend to be alike "
-                f"socio-economically (Baker's gamma {gamma:.2f}, p = {p_value:.2g})."
-            )

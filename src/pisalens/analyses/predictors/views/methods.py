@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from pisalens.analyses.predictors.countries import TRAINING_ALLOWANCE
+from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.models import NAMES
-from pisalens.analyses.predictors.profiles import PAIRS, SUPPORTED
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.trees.views import scaling_words
 from pisalens.errors import listing
 
 CHOICES: dict[str, dict[str | bool, str]] = {
@@ -59,11 +58,6 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
 }
 """A sentence for each value of some settings."""
-PROFILES = {
-    "average": "positive importances, averaged over the models",
-    "best": "best model's top importances",
-}
-DISTANCES = {"js": "Jensen-Shannon distances", "kl": "rows of Kullback-Leibler divergences"}
 
 
 def methods(study: PredictorsStudy) -> Iterator[str]:
@@ -81,16 +75,4 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
     for name, sentences in CHOICES.items():
         yield sentences[getattr(settings, name)].format(folds=settings.folds)
     yield "It measures prediction, not cause."
-    if study.profile_tree is not None:
-        yield (
-            f"Each country's {PROFILES[settings.profile]} were normalised into a profile, and "
-            f"the profiles clustered by Ward's method on {DISTANCES[settings.distance]}. A "
-            f"branch counts as supported if at least {SUPPORTED:.0%} of {2 * PAIRS} half-samples "
-            "of the design reproduce it."
-        )
-    if study.indicators is not None:
-        yield (
-            f"That tree was compared with a Ward tree on {listing(study.indicators.columns[2:])} "
-            f"({scaling_words(study.run)}) by Baker's gamma and the cophenetic correlation, with "
-            "permutation tests."
-        )
+    yield from likeness.methods(study)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.models import NAMES
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.present.atlas import Atlas
@@ -46,14 +47,5 @@ def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
                 pl.col("label").alias("variable"), "countries", "in_all"
             ),
         )
-    if study.groups is not None and study.tree_comparison is not None:
-        yield TitledTable("Groups of countries", study.groups.drop("domain"))
-        yield TitledTable(
-            "Agreement between the trees",
-            study.tree_comparison.select(
-                pl.col("measure").str.replace_all("_", " "),
-                "estimate",
-                pl.col("p_value").round(4).cast(pl.String),
-            ),
-        )
+    yield from likeness.tables(study, atlas)
     yield TitledTable("Students analysed", study.sample.drop("domain"))

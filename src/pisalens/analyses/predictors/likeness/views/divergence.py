@@ -3,7 +3,6 @@
 import polars as pl
 
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.importance import country_order
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure
 from pisalens.present.figures.heatmap import heatmap
@@ -13,9 +12,9 @@ MOST_WITH_TIPS = 45
 
 
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    if study.divergence is None:
+    if study.divergence is None or study.groups is None:
         return None
-    order = country_order(study)
+    order = study.groups["country"].to_list()
     cells = study.divergence.unpivot(
         order, index="country", variable_name="column", value_name="value"
     )

@@ -1,0 +1,1 @@
+"""Which countries are alike in what predicts achievement."""

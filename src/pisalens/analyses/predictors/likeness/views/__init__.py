@@ -1,0 +1,14 @@
+"""How the likeness of countries is shown, as a part of study 1."""
+
+from pisalens.analyses.predictors.likeness.views import dendrograms, divergence
+from pisalens.analyses.predictors.likeness.views.findings import findings
+from pisalens.analyses.predictors.likeness.views.methods import methods
+from pisalens.analyses.predictors.likeness.views.tables import tables
+
+__all__ = ["FIGURES", "findings", "methods", "tables"]
+
+FIGURES = {
+    "divergence": divergence.FIGURE,
+    "profile_tree": dendrograms.PROFILES,
+    "tanglegram": dendrograms.TANGLEGRAM,
+}
