@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from pisalens.analyses.predictors.features import Feature, encode, make_problems
+from pisalens.analyses.predictors.features import Feature, encode_all, make_problems
 from pisalens.analyses.predictors.models import Candidate
 from pisalens.analyses.predictors.problem import Problem, Scored, Sums, Totals
 from pisalens.analyses.predictors.selection import Threshold
@@ -83,7 +82,7 @@ def prepare(
     settings, code = plan.settings, sample.country
     if not len(sample):
         raise UnsupportedError(f"it has no students with scores in {plan.score.name}")
-    features = [f for v in plan.variables if (f := encode(v, _stacked(sample, v)))]
+    features = encode_all(sample, plan.variables, settings.missing == "level")
     names = [feature.variable.name for feature in features]
     themes = {
         t: [names.index(n) for n in members if n in names] for t, members in plan.themes.items()
@@ -143,11 +142,6 @@ def gather(
         slots = [split.slots for split in country.splits]
         sums[model] = Sums.total([outcome.sums for outcome in scored], slots)
     return replace(country, sums=sums, chosen=chosen)
-
-
-def _stacked(sample: Sample, variable: Variable) -> pl.Series:
-    """Put a variable's plausible values end to end, so that all of them get the same levels."""
-    return pl.concat([view.column(variable) for view in sample.each_pv([variable])])
 
 
 def _memory(problem: Problem, split: Split, settings: PredictorSettings) -> int:

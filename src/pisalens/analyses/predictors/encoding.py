@@ -19,10 +19,14 @@ class Encoding:
     """Blocks of columns that change together, each through a short list of levels.
 
     A category's block is its one-hot columns. A number's block is one column, scaled to 0..1.
+    Where no answer is a level, it is the block's last, and the block's last column indicates it.
+    A number then stands at its median.
     """
 
     blocks: tuple[Singles, ...]
     """For each block, its columns' values at each level."""
+    with_no_answer: tuple[int, ...] = ()
+    """The blocks that have a level for no answer, in rising order."""
 
     @cached_property
     def level_starts(self) -> NDArray[np.int64]:
@@ -50,6 +54,32 @@ class Encoding:
             levels[row : row + block.shape[0], column : column + block.shape[1]] = block
         return levels
 
+    @cached_property
+    def no_answer_levels(self) -> NDArray[np.int64]:
+        return self.level_starts[1:].take(self.with_no_answer) - 1
+
+    @cached_property
+    def no_answer_columns(self) -> NDArray[np.int64]:
+        """The indicators of no answer. Every other column is about an answer."""
+        return self.column_starts[1:].take(self.with_no_answer) - 1
+
+    @cached_property
+    def is_answer_level(self) -> NDArray[np.bool_]:
+        return ~np.isin(np.arange(self.level_starts[-1]), self.no_answer_levels)
+
+    @cached_property
+    def is_answer_column(self) -> NDArray[np.bool_]:
+        return ~np.isin(np.arange(self.column_starts[-1]), self.no_answer_columns)
+
+    def is_number(self, block: int) -> bool:
+        return self.blocks[block].shape[1] - (block in self.with_no_answer) == 1
+
+    def only(self, blocks: Sequence[int]) -> "Encoding":
+        return Encoding(
+            tuple(self.blocks[block] for block in blocks),
+            tuple(place for place, block in enumerate(blocks) if block in self.with_no_answer),
+        )
+
 
 @dataclass(frozen=True)
 class CodedStudents:
@@ -65,6 +95,11 @@ class CodedStudents:
         return self.codes + self.encoding.level_starts[:-1]
 
     @cached_property
+    def answered(self) -> NDArray[np.bool_]:
+        """Shaped (students, blocks). A gap that was filled counts as an answer."""
+        return self.encoding.is_answer_level[self.own_levels]
+
+    @cached_property
     def one_hot(self) -> Singles:
         """Shaped (students, levels)."""
         return _scattered(self.own_levels, np.float32(1), self.encoding.level_starts[-1])
@@ -72,12 +107,15 @@ class CodedStudents:
     @cached_property
     def x(self) -> Singles:
         """The model's input, shaped (students, columns)."""
-        # A level sets at most one column of its block.
+        # Beside the indicator of no answer, a level sets at most one column of its block.
         encoding, own = self.encoding, self.own_levels
-        values = encoding.levels.max(axis=1)
+        levels = encoding.levels * encoding.is_answer_column
+        values = levels.max(axis=1)
         first = encoding.column_starts[encoding.block_of_level]
-        columns = np.where(values > 0, encoding.levels.argmax(axis=1), first)
-        return _scattered(columns.take(own), values.take(own), encoding.column_starts[-1])
+        columns = np.where(values > 0, levels.argmax(axis=1), first)
+        x = _scattered(columns.take(own), values.take(own), encoding.column_starts[-1])
+        x[:, encoding.no_answer_columns] = ~self.answered.take(encoding.with_no_answer, axis=1)
+        return x
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "CodedStudents":
         part = CodedStudents(self.codes[rows], self.encoding)
@@ -86,19 +124,21 @@ class CodedStudents:
         return part
 
     def only(self, blocks: Sequence[int]) -> "CodedStudents":
-        kept = Encoding(tuple(self.encoding.blocks[block] for block in blocks))
+        kept = self.encoding.only(blocks)
         return CodedStudents(np.ascontiguousarray(self.codes[:, blocks]), kept)
 
     def by_column(self) -> "CodedStudents":
         """Give the same input, with each one-hot column as a block of its own."""
         blocks: list[Singles] = []
         codes: list[NDArray[np.generic]] = []
-        for block, levels in zip(self.encoding.blocks, self.codes.T, strict=True):
-            if block.shape[1] == 1:
-                blocks, codes = [*blocks, block], [*codes, levels]
-            else:
-                blocks += [np.array([[0], [1]], np.float32)] * len(block)
-                codes += [levels == level for level in range(len(block))]
+        for position, block in enumerate(self.encoding.blocks):
+            levels, indicators = self.codes[:, position], block.T
+            if self.encoding.is_number(position):
+                blocks.append(block[:, :1])
+                codes.append(levels)
+                indicators = indicators[1:]
+            blocks += [np.array([[0], [1]], np.float32)] * len(indicators)
+            codes += [column[levels] for column in indicators]
         return CodedStudents(np.column_stack(codes).astype(np.uint8), Encoding(tuple(blocks)))
 
 
@@ -111,7 +151,10 @@ def _scattered(columns: NDArray[np.int64], values: Singles | np.float32, width: 
 def fill_gaps(
     codes: Codes, encoding: Encoding, source: NDArray[np.integer] | slice, median: bool
 ) -> Codes:
-    """Replace missing values by the mode of the `source` rows, or for a number by its median."""
+    """Replace missing values by the mode of the `source` rows, or for a number by its median.
+
+    Where no answer is a level, no value is missing, and the codes stay as they are.
+    """
     filled = codes.copy()
     for column, block in zip(filled.T, encoding.blocks, strict=True):
         counts = np.bincount(column[source], minlength=len(block))[: len(block)]

@@ -1,7 +1,7 @@
 """From one country's answers to its classification problem."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from pisalens.analyses.predictors.encoding import (
     MISSING,
     MOST_LEVELS,
-    CodedStudents,
     Codes,
     Encoding,
     Singles,
-    fill_gaps,
 )
 from pisalens.analyses.predictors.problem import Problem
 from pisalens.engine.sample import Sample
@@ -26,6 +24,8 @@ LEAST_ANSWERED = 0.05
 MOST_UNLABELLED_CATEGORIES = 8
 NEAR_DUPLICATE = 0.7
 """The share of a variable's variance that another must explain for the two to move together."""
+FEWEST_PER_LEVEL = 10
+"""With fewer students to a level, on average, a variable would explain another by chance."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,60 @@ class Feature:
     block: Singles
     values: list[float | None]
     labels: list[str]
-    """Each level's number, unless it is text, and its label."""
+    """Each answer's number, unless it is text, and its label."""
+    has_no_answer_level: bool = False
+    """If so, it follows the answers. If not, a gap has the code `MISSING`."""
 
     @property
     def is_number(self) -> bool:
-        return self.block.shape[1] == 1
+        return self.block.shape[1] - self.has_no_answer_level == 1
+
+    @property
+    def answered(self) -> NDArray[np.bool_]:
+        return self.codes < len(self.labels)
 
 
-def encode(variable: Variable, column: pl.Series) -> Feature | None:
-    """Encode a variable, unless the country did not ask it or it does not vary there."""
+def encode(variable: Variable, column: pl.Series, no_answer_level: bool = False) -> Feature | None:
+    """Encode a variable, unless the country did not ask it or it does not vary there.
+
+    With `no_answer_level`, its gaps, if it has any, become a level of their own.
+    """
+    needs_level = no_answer_level and column.has_nulls()
+    feature = _encode_answers(variable, column, MOST_LEVELS - needs_level)
+    return _with_no_answer_level(feature) if feature and needs_level else feature
+
+
+def encode_all(
+    sample: Sample, variables: Sequence[Variable], no_answer_level: bool
+) -> list[Feature]:
+    """Encode those of the variables that a country asked."""
+    features = []
+    for variable in variables:
+        # Plausible values lie end to end, so that all of them get the same levels.
+        column = pl.concat([view.column(variable) for view in sample.each_pv([variable])])
+        if feature := encode(variable, column, no_answer_level):
+            features.append(feature)
+    return features
+
+
+def encoding_of(features: Sequence[Feature]) -> Encoding:
+    return Encoding(
+        tuple(feature.block for feature in features),
+        tuple(place for place, feature in enumerate(features) if feature.has_no_answer_level),
+    )
+
+
+def _with_no_answer_level(feature: Feature) -> Feature:
+    block = np.pad(feature.block, (0, 1))
+    block[-1, -1] = 1
+    if feature.is_number:
+        median = np.quantile(feature.codes[feature.answered], 0.5, method="inverted_cdf")
+        block[-1, 0] = block[int(median), 0]
+    codes = np.where(feature.answered, feature.codes, np.uint8(len(feature.labels)))
+    return replace(feature, codes=codes, block=block, has_no_answer_level=True)
+
+
+def _encode_answers(variable: Variable, column: pl.Series, most_levels: int) -> Feature | None:
     known, present = column.drop_nulls(), column.is_not_null().to_numpy()
     distinct = known.unique().sort()
     if len(distinct) < 2 or len(known) < LEAST_ANSWERED * len(column):
@@ -56,10 +101,11 @@ def encode(variable: Variable, column: pl.Series) -> Feature | None:
     )
     labelled = variable.categories.keys() >= set(distinct.head(MOST_LEVELS + 1))
     if is_text or labelled or (few_codes and not variable.short_label):
-        if len(distinct) > MOST_LEVELS:
+        if len(distinct) > most_levels:
             raise InputError(
                 f"{variable.name} has {len(distinct)} categories in one country; the limit is "
-                f"{MOST_LEVELS}."
+                f"{MOST_LEVELS}, of which no answer is one. Merge some with `define`, or leave it "
+                "out with `exclude`."
             )
         codes[present] = distinct.search_sorted(known)
         values = [None] * len(distinct) if is_text else distinct.to_list()
@@ -71,13 +117,13 @@ def encode(variable: Variable, column: pl.Series) -> Feature | None:
             variable.labels_of(distinct.to_list()),
         )
     numbers, levels = known.to_numpy(), distinct.to_numpy()
-    if len(levels) > MOST_LEVELS:  # Equally filled bins, each standing for its mean.
+    if len(levels) > most_levels:  # Equally filled bins, each standing for its mean.
         levels = np.unique(
-            np.quantile(numbers, np.arange(1, MOST_LEVELS + 1) / MOST_LEVELS, method="inverted_cdf")
+            np.quantile(numbers, np.arange(1, most_levels + 1) / most_levels, method="inverted_cdf")
         )
         levels = (
-            np.union1d(levels[-(MOST_LEVELS - 1) :], numbers.min())
-            if len(levels) < MOST_LEVELS
+            np.union1d(levels[-(most_levels - 1) :], numbers.min())
+            if len(levels) < most_levels
             else levels
         )
     codes[present] = level = np.searchsorted(levels, numbers)
@@ -107,18 +153,14 @@ def make_problems(
             )
     by_pv = [feature.codes.reshape(-1, len(sample)) for feature in features]
     codes = np.stack(np.broadcast_arrays(*by_pv), axis=-1)
-    encoding = Encoding(tuple(feature.block for feature in features))
-    duplicates = []
-    if move_duplicates:
-        duplicates = near_duplicates(
-            CodedStudents(fill_gaps(np.vstack([*codes]), encoding, slice(None), True), encoding)
-        )
+    encoding = encoding_of(features)
+    duplicates = near_duplicates(np.vstack([*codes]), encoding) if move_duplicates else []
     return [Problem(own, encoding, labels, list(themes.values()), duplicates) for own in codes]
 
 
-def near_duplicates(students: CodedStudents) -> list[list[int]]:
+def near_duplicates(codes: Codes, encoding: Encoding) -> list[list[int]]:
     """Find the groups of variables of which one nearly determines another."""
-    explained = redundancy(students)
+    explained = redundancy(codes, encoding)
     linked = (np.maximum(explained, explained.T) >= NEAR_DUPLICATE) | np.eye(
         len(explained), dtype=bool
     )
@@ -128,13 +170,28 @@ def near_duplicates(students: CodedStudents) -> list[list[int]]:
     return [list(group) for group in sorted(groups)]
 
 
-def redundancy(students: CodedStudents) -> NDArray[np.float64]:
-    """Give the share of the column variable's variance that the row variable's levels explain."""
-    encoding, x = students.encoding, students.x - students.x.mean(axis=0)
-    counts = students.one_hot.sum(axis=0, dtype=float)
-    between = (students.one_hot.T @ x).astype(float) ** 2 / np.maximum(counts, 1)[:, None]
-    between = np.add.reduceat(between, encoding.level_starts[:-1], axis=0)
-    total = np.add.reduceat((x**2).sum(axis=0, dtype=float), encoding.column_starts[:-1])
-    return np.asarray(
-        np.add.reduceat(between, encoding.column_starts[:-1], axis=1) / np.maximum(total, 1e-12)
-    )
+def redundancy(codes: Codes, encoding: Encoding) -> NDArray[np.float64]:
+    """Give the share of the column variable's variance that the row variable's levels explain.
+
+    Each pair is judged on the students who answered both, since gaps tend to come together.
+    """
+    answers = [
+        block[:-1, :-1] if position in encoding.with_no_answer else block
+        for position, block in enumerate(encoding.blocks)
+    ]
+    # All gaps share one code past the longest list of answers, which the counts then leave out.
+    side = max(map(len, answers)) + 1
+    by_variable = np.where(codes < [*map(len, answers)], codes, side - 1).T.astype(np.intp, "C")
+    places = side * (by_variable + side * np.arange(len(answers))[:, None])
+    explained = np.zeros((len(answers), len(answers)))
+    for position, (own, block) in enumerate(zip(by_variable, answers, strict=True)):
+        counts = np.bincount((places + own).ravel(), minlength=len(answers) * side * side)
+        crossed = counts.reshape(-1, side, side)[:, :-1, : len(block)].astype(float)
+        sizes, sums = crossed.sum(axis=2), crossed @ block
+        students = sizes.sum(axis=1)
+        of_mean = np.square(sums.sum(axis=1)).sum(axis=1) / students.clip(min=1)
+        between = (np.square(sums).sum(axis=2) / sizes.clip(min=1)).sum(axis=1) - of_mean
+        total = crossed.sum(axis=1) @ np.square(block, dtype=float).sum(axis=1) - of_mean
+        is_known = (students >= FEWEST_PER_LEVEL * (sizes > 0).sum(axis=1)) & (total > 1e-6)
+        np.divide(between, total, out=explained[:, position], where=is_known)
+    return explained

@@ -172,15 +172,16 @@ def _what_if(country: Country, model: str, plan: Plan) -> Iterator[TableRow]:
         counts = np.bincount(feature.codes, minlength=len(feature.labels))
         # A predictor with plausible values holds each student once for each of them.
         counts = np.rint(counts * len(country.problem.codes) / len(feature.codes)).astype(int)
-        for value, label, count in zip(
-            feature.values, feature.labels, counts.tolist(), strict=False
+        shares = [next(predicted) for _ in feature.block]
+        for value, label, count, share in zip(
+            feature.values, feature.labels, counts.tolist(), shares, strict=False
         ):
             yield {
                 "variable": feature.variable.name,
                 "value": value,
                 "value_label": label,
                 "students": count,
-                "percent_above": next(predicted),
+                "percent_above": share,
             }
 
 

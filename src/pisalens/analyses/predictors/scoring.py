@@ -115,11 +115,14 @@ class _Job:
         """Find what each student's chance of a right prediction loses, by variable and column."""
         right = ((scores > 0) == labels)[..., None]
         if self.settings.unit == "column":
-            single = students.by_column()
+            encoding, single = students.encoding, students.by_column()
+            answered = students.answered[:, encoding.block_of_column]
             columns = right - right_when_permuted(
-                fitted.altered_scores(single) > 0, single, labels, weights
+                fitted.altered_scores(single) > 0, single, labels, weights, answered
             )
-            losses = np.add.reduceat(columns, students.encoding.column_starts[:-1], axis=-1)
+            columns *= encoding.is_answer_column
+            losses = np.add.reduceat(columns, encoding.column_starts[:-1], axis=-1)
+            columns = columns[..., encoding.is_answer_column]
         else:
             losses = right - right_when_permuted(above, students, labels, weights)
             columns = losses[..., :0]

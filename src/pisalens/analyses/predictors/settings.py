@@ -15,9 +15,10 @@ class PredictorSettings(Options):
     derived: bool = option(
         False, "Keep the default variables that are computed from others.", negative="no-derived"
     )
-    missing: Literal["fill", "drop"] = option(
-        "fill",
-        "Fill gaps from training students, or drop system-missing rows and fill in the mode.",
+    missing: Literal["level", "fill", "drop"] = option(
+        "level",
+        "Make no answer a level of its own, fill gaps from training students, or drop "
+        "system-missing rows and fill in the mode.",
     )
     balance: Literal["weights", "undersample"] = option(
         "weights", "How the two classes come to count equally."

@@ -24,6 +24,10 @@ CHOICES: dict[str, dict[str | bool, str]] = {
         "undersample": "The larger class was under-sampled.",
     },
     "missing": {
+        "level": (
+            "No answer was a level of its own. Answers were permuted only among the students who "
+            "gave one."
+        ),
         "fill": (
             "Missing answers were filled with the training students' mode, or median for numbers."
         ),
