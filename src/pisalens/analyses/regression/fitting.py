@@ -60,6 +60,18 @@ def fit_linear(basis: Basis, outcomes: Floats, weights: Floats) -> tuple[Floats,
     return (start[:, None] + steps) @ basis.to_terms, 1 - unexplained / total
 
 
+def term_direction(basis: Basis, term: int, weights: Floats) -> Floats:
+    """What gives one term's coefficient under each weight, shaped like the weights.
+
+    The coefficient for any outcome is the sum of direction x weight x outcome over the students.
+    """
+    x, by_student = basis.columns, weights.T
+    totals = np.ones(len(by_student)) @ by_student
+    gram = sum(_gram(x[:, part], by_student[part]) for part in _parts(x, 1))
+    on_basis = _inverse(gram / totals[:, None, None]) @ basis.to_terms[:, term] / totals[:, None]
+    return np.asarray((x.T @ on_basis.T).T)
+
+
 def fit_logistic(basis: Basis, outcomes: Floats, weights: Floats) -> Floats:
     """Coefficients shaped (outcomes, weights, terms); NaN where the outcome is separated."""
     x, by_student = basis.columns, np.ascontiguousarray(weights.T)

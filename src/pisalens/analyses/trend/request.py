@@ -29,15 +29,16 @@ from pisalens.analyses.trend.link_errors import (
     given_errors,
     own_errors,
 )
+from pisalens.analyses.trend.opening import open_cycles
 from pisalens.analyses.wrapping import Subject, Wrapping
 from pisalens.data.dataset import Dataset
-from pisalens.data.loading import Data, open_data, serving
+from pisalens.data.loading import Data, serving
 from pisalens.data.options import Loading
 from pisalens.data.withheld import score_name, withheld_results
 from pisalens.engine.averages import is_just_oecd, with_average
 from pisalens.engine.estimates import Estimates, Key, check_references, stacked
 from pisalens.engine.request import Running, Takes
-from pisalens.errors import InputError, UnsupportedError, listing, split_names
+from pisalens.errors import InputError, UnsupportedError, listing
 from pisalens.options import option
 from pisalens.present.results import Result, Run
 
@@ -81,31 +82,11 @@ class Trend(Wrapping):
 
     def _open(self, data: Sequence[Data]) -> Datasets:
         parts = [*data[0]] if len(data) == 1 and isinstance(data[0], list | tuple) else [*data]
-        named = self.cycle if isinstance(self.cycle, tuple) else [self.cycle or ""]
-        years = split_names(map(str, named))
-        if len(parts) == 1 and years:
-            parts *= len(years)
-        if years and len(years) != len(parts):
-            raise InputError(
-                f"`cycle` names {listing(years)}, but a trend takes a year for each of its "
-                f"{len(parts)} data, in their order and separated by commas."
-            )
         # Who is in the OECD is known only once the latest cycle is.
         loading = (
             replace(self.loading, countries=None) if is_just_oecd(self.countries) else self.loading
         )
-        opened = [
-            open_data(part, replace(loading, cycle=year))
-            for part, year in zip(parts, years or [None] * len(parts), strict=True)
-        ]
-        by_year = {_year(own): own for own in opened}
-        if len(by_year) < max(len(opened), 2) or len({own.cycle.study for own in opened}) > 1:
-            raise InputError(
-                "A trend takes two or more cycles of one study; got "
-                f"{listing(own.cycle.title for own in opened) or 'none'}. Give the data of each "
-                "cycle once, or pick from data that hold several with `cycle`, as in 2015,2018."
-            )
-        return {year: by_year[year] for year in sorted(by_year)}
+        return open_cycles(parts, loading)
 
     def _trend(
         self, statistic: Statistic, opened: Datasets, given: GivenErrors, jobs: int | None
@@ -179,15 +160,6 @@ def _names(statistics: Iterable[Statistic], latest: Dataset) -> set[str]:
         for variable in statistic.query(data, None).scope.mentioned:
             names |= {variable.name, score_name(data, variable) or variable.name}
     return names
-
-
-def _year(data: Dataset) -> int:
-    if not data.cycle.year:
-        raise UnsupportedError(
-            f"A trend needs the year of each cycle, and {data.students.name} does not show it. "
-            "Name the years of all the data with `cycle`, in their order, as in 2015,2018."
-        )
-    return data.cycle.year
 
 
 def _link_notes(links: Sequence[Link], published: Sequence[Series], latest: int) -> list[str]:

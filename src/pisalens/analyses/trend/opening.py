@@ -1,0 +1,48 @@
+"""Opens the data of several cycles of one study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pisalens.analyses.trend.comparable import Datasets
+from pisalens.data.dataset import Dataset
+from pisalens.data.loading import Data, open_data
+from pisalens.data.options import Loading
+from pisalens.errors import InputError, UnsupportedError, listing, split_names
+
+
+def named_years(loading: Loading) -> tuple[str, ...]:
+    """List the years that the option `cycle` names."""
+    named = loading.cycle if isinstance(loading.cycle, tuple) else [loading.cycle or ""]
+    return split_names(map(str, named))
+
+
+def open_cycles(data: Sequence[Data], loading: Loading) -> Datasets:
+    """Open each cycle's own data, or pick the named years from data that hold several."""
+    years = named_years(loading)
+    parts = [*data] * len(years) if len(data) == 1 and years else data
+    if years and len(years) != len(parts):
+        raise InputError(
+            f"`cycle` names {listing(years)}, but a trend takes a year for each of its "
+            f"{len(parts)} data, in their order and separated by commas."
+        )
+    opened = [
+        open_data(part, replace(loading, cycle=year))
+        for part, year in zip(parts, years or [None] * len(parts), strict=True)
+    ]
+    by_year = {_year(own): own for own in opened}
+    if len(by_year) < max(len(opened), 2) or len({own.cycle.study for own in opened}) > 1:
+        raise InputError(
+            "A trend takes two or more cycles of one study; got "
+            f"{listing(own.cycle.title for own in opened) or 'none'}. Give the data of each "
+            "cycle once, or pick from data that hold several with `cycle`, as in 2015,2018."
+        )
+    return {year: by_year[year] for year in sorted(by_year)}
+
+
+def _year(data: Dataset) -> int:
+    if not data.cycle.year:
+        raise UnsupportedError(
+            f"A trend needs the year of each cycle, and {data.students.name} does not show it. "
+            "Name the years of all the data with `cycle`, in their order, as in 2015,2018."
+        )
+    return data.cycle.year
