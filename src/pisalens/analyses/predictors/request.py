@@ -35,7 +35,7 @@ class Predictors(StudyRequest, Treeing):
         None, "A score, a level such as level2, or median; by default the OECD average."
     )
     models: object = option(
-        "lr,rf,svm", "Some of lr, rf and svm. Python also takes scikit-learn's classifiers."
+        "lr,rf,svm", "Some of lr, rf, svm and gb. Python also takes scikit-learn's classifiers."
     )
     grid: Mapping[str, SearchGrid] | None = option(
         None, "By model, the values to try for each of its settings.", is_python_only=True

@@ -13,12 +13,24 @@ Setting = Mapping[str, Any]
 SearchGrid = Mapping[str, Sequence[object]]
 """The values to try for each of a model's parameters."""
 
-NAMES = {"lr": "Logistic regression", "rf": "Random forest", "svm": "Support vector machine"}
+NAMES = {
+    "lr": "Logistic regression",
+    "rf": "Random forest",
+    "svm": "Support vector machine",
+    "gb": "Gradient boosting",
+}
 GRIDS: dict[str, dict[str, Sequence[object]]] = {
     "lr": {"C": (0.001, 0.01, 0.1, 1, 10, 100, 1000)},
     "rf": {"max_depth": (6, 12, None), "n_estimators": (100,)},
     "svm": {"C": (0.1, 1), "kernel": ("rbf", "linear", "poly")},
+    "gb": {
+        "n_estimators": (25, 50, 100, 150, 200, 300),
+        "max_depth": (3,),
+        "learning_rate": (0.15,),
+    },
 }
+MOST_BOOSTING_DEPTH = 6
+"""A boosted tree is stored whole, so each level doubles its cost."""
 
 
 class Candidate(NamedTuple):
@@ -30,7 +42,7 @@ class Candidate(NamedTuple):
 
 def make_model(model: str | Estimator, svm_students: int) -> "Learner":
     """Make a built-in model by its name, or wrap a scikit-learn classifier."""
-    from pisalens.analyses.predictors.models import external, forest, logistic, svm
+    from pisalens.analyses.predictors.models import boosting, external, forest, logistic, svm
 
     if not isinstance(model, str):
         return external.Classifier(model)
@@ -38,5 +50,6 @@ def make_model(model: str | Estimator, svm_students: int) -> "Learner":
         "lr": logistic.LogisticRegression(),
         "rf": forest.RandomForest(),
         "svm": svm.SupportVectorMachine(svm_students),
+        "gb": boosting.GradientBoosting(),
     }
     return built_in[model]

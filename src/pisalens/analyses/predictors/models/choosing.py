@@ -5,7 +5,13 @@ from itertools import product
 
 import numpy as np
 
-from pisalens.analyses.predictors.models import GRIDS, NAMES, Candidate, SearchGrid
+from pisalens.analyses.predictors.models import (
+    GRIDS,
+    MOST_BOOSTING_DEPTH,
+    NAMES,
+    Candidate,
+    SearchGrid,
+)
 from pisalens.errors import InputError, choose, listing, split_names
 
 
@@ -31,7 +37,7 @@ def choose_models(given: object, grids: Mapping[str, SearchGrid] | None) -> dict
             grid = GRIDS[model] | {
                 choose(f"{model} setting", k, GRIDS[model]): v for k, v in grid.items()
             }
-            _check_grid(grid)
+            _check_grid(model, grid)
         elif not hasattr(model, "get_params"):
             raise InputError(
                 f"`models` holds a {type(model).__name__}, but takes {listing(NAMES)}, or "
@@ -44,12 +50,13 @@ def choose_models(given: object, grids: Mapping[str, SearchGrid] | None) -> dict
     return chosen
 
 
-def _check_grid(grid: SearchGrid) -> None:
+def _check_grid(model: str, grid: SearchGrid) -> None:
     allowed: dict[str, Callable[[object], bool]] = {
         "C": lambda value: isinstance(value, int | float) and value > 0,
         "max_depth": lambda value: value is None or (isinstance(value, int) and value > 0),
         "n_estimators": lambda value: isinstance(value, int) and 0 < value <= 5000,
         "kernel": lambda value: value in GRIDS["svm"]["kernel"],
+        "learning_rate": lambda value: isinstance(value, int | float) and 0 < value <= 1,
     }
     for name, values in grid.items():
         if (
@@ -58,3 +65,8 @@ def _check_grid(grid: SearchGrid) -> None:
             or not all(map(allowed[name], values))
         ):
             raise InputError(f"The grid's {name} must be a list of valid values; got {values!r}.")
+    if model == "gb" and any(d not in range(1, MOST_BOOSTING_DEPTH + 1) for d in grid["max_depth"]):
+        raise InputError(
+            f"The grid's max_depth for gb must lie between 1 and {MOST_BOOSTING_DEPTH}; got "
+            f"{grid['max_depth']!r}."
+        )
