@@ -13,7 +13,7 @@ from pisalens.analyses.predictors.problem import Problem, Scored, Sums, Totals
 from pisalens.analyses.predictors.selection import Threshold
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Labels, Split, make_splits, one_pv_each
-from pisalens.analyses.study import TableRow
+from pisalens.analyses.study import Positions, TableRow
 from pisalens.data.aliases import ALIASES
 from pisalens.design.pooling import Floats, Replication, of_students
 from pisalens.engine.sample import Sample
@@ -53,14 +53,20 @@ class Country:
     replication: Replication
     features: list[Feature]
     themes: dict[str, list[int]]
-    problem: Problem
-    """If a predictor has plausible values, this is the problem under the first."""
+    problems: list[Problem]
+    """There is one, or one for each plausible value if a predictor has them."""
+    schools: Positions
+    full_weight: Totals
     splits: list[Split]
     description: TableRow
     """Its row of the sample table."""
     sums: dict[str, Sums] = field(default_factory=dict)
     chosen: dict[str, Counter[int]] = field(default_factory=dict)
     """By model: the results, and how often each setting won."""
+
+    @property
+    def problem(self) -> Problem:
+        return self.problems[0]
 
     @property
     def names(self) -> list[str]:
@@ -125,7 +131,18 @@ def prepare(
     allowance = 1 + TRAINING_ALLOWANCE / len(labels)
     replication = replace(sample.replication, factor=sample.replication.factor * allowance)
     description = _describe(sample, labels, all_students, len(features))
-    return Country(code, replication, features, themes, problems[0], splits, description), tasks
+    country = Country(
+        code,
+        replication,
+        features,
+        themes,
+        problems,
+        schools,
+        weights[0].copy(),
+        splits,
+        description,
+    )
+    return country, tasks
 
 
 def gather(

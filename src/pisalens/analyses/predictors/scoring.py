@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from pisalens.analyses.predictors.encoding import CodedStudents, fill_gaps
 from pisalens.analyses.predictors.importance import right_when_moved_together, right_when_permuted
 from pisalens.analyses.predictors.models import Estimator, Setting, make_model
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Learner, Scores, class_weights
+from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, class_weights
 from pisalens.analyses.predictors.problem import Problem, Scored, Sums
 from pisalens.analyses.predictors.settings import PredictorSettings
-from pisalens.analyses.predictors.splits import Split, undersample
+from pisalens.analyses.predictors.splits import Split
+from pisalens.analyses.predictors.training import Trainer
 from pisalens.design.pooling import Floats
 from pisalens.design.ranks import rank_sums
 
@@ -33,7 +34,7 @@ def score_split(
         CodedStudents(codes[rows], problem.encoding) for rows in (split.train, split.test)
     )
     job = _Job(
-        problem, make_model(model, settings.svm_students), settings, np.random.default_rng(seed)
+        make_model(model, settings.svm_students), settings, np.random.default_rng(seed), problem
     )
     labels, truth = (
         problem.labels[split.pvs].take(rows, axis=1) for rows in (split.train, split.test)
@@ -79,29 +80,8 @@ def score_split(
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Job(Trainer):
     problem: Problem
-    model: Learner
-    settings: PredictorSettings
-    rng: np.random.Generator
-
-    def tune(
-        self, grid: Sequence[Setting], train: CodedStudents, labels: Labels, fold: NDArray[np.int64]
-    ) -> tuple[int, Fitted]:
-        """Search the grid by cross-validation. The first of equally good settings wins."""
-        numbers = np.arange(fold.max() + 1)[:, None]
-        repeated = np.repeat(labels[None], len(numbers), axis=0)
-        fits = self.model.fit(
-            grid, train, repeated, self._balanced(repeated, fold != numbers), self.rng
-        )
-        weights = class_weights(labels)
-        accuracy = [weights @ ((fit.held_out_scores(train, fold) > 0) == labels) for fit in fits]
-        best = int(np.argmax(np.round(accuracy, 6)))
-        return best, fits[best]
-
-    def fit(self, setting: Setting, train: CodedStudents, labels: Labels) -> Fitted:
-        included = self._balanced(labels, np.ones_like(labels))
-        return self.model.fit([setting], train, labels, included, self.rng)[0]
 
     def losses(
         self,
@@ -148,14 +128,6 @@ class _Job:
             )
             total += weights[rows] @ losses[0]
         return total
-
-    def _balanced(self, labels: Labels, included: Labels) -> Labels:
-        if self.settings.balance == "weights" or self.settings.splits == "students":
-            return included
-        kept = np.zeros_like(included)
-        for row, above, rows in zip(kept, labels, map(np.flatnonzero, included), strict=True):
-            row[rows[undersample(above[rows], self.rng)]] = True
-        return kept
 
 
 def _ordered_pairs(scores: Scores, labels: Labels, weights: NDArray[np.float32]) -> Floats:

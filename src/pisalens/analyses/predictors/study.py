@@ -1,13 +1,16 @@
 """`predictors`: study 1 from the data to its tables."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from pisalens.analyses.predictors.clustering import cluster_countries
 from pisalens.analyses.predictors.countries import Country, Fit, Plan, gather, prepare
+from pisalens.analyses.predictors.fitted import FittedModel, Predictor
+from pisalens.analyses.predictors.models import Candidate
 from pisalens.analyses.predictors.models.choosing import choose_models
 from pisalens.analyses.predictors.problem import Scored
 from pisalens.analyses.predictors.request import Predictors
@@ -40,6 +43,8 @@ class PredictorsStudy(Study):
 
     settings: PredictorSettings
     threshold: str
+    models: Mapping[str, Mapping[str, FittedModel]] = field(default_factory=dict, compare=False)
+    """By country and then by name, the models, which `predict` on new rows."""
     performance: pl.DataFrame
     importance: pl.DataFrame
     sample: pl.DataFrame
@@ -141,12 +146,30 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         domain=score.name,
         domain_label=score.title,
         threshold=threshold_words,
+        models={country.code: _fitted_models(country, plan) for country in countries},
         **{
             name: frame.select(pl.lit(score.name).alias("domain"), pl.all())
             for name, frame in (tables | trees).items()
             if not frame.is_empty()
         },
     )
+
+
+def _fitted_models(country: Country, plan: Plan) -> dict[str, FittedModel]:
+    lean, models = replace(country, sums={}, splits=[]), {}
+    for name, candidate in plan.models.items():
+        train = partial(_train, lean, name, candidate, plan.settings, plan.seed)
+        models[name] = FittedModel(country.code, name, country.features, train)
+    return models
+
+
+def _train(
+    country: Country, name: str, candidate: Candidate, settings: PredictorSettings, seed: int
+) -> Sequence[Predictor]:
+    # The solvers load only where a fit is made.
+    from pisalens.analyses.predictors.final_fit import train_on_all
+
+    return train_on_all(country, name, candidate, settings, seed)
 
 
 def _samples(data: Dataset, plan: Plan, where: Variable | None) -> Iterator[tuple[Sample, int]]:

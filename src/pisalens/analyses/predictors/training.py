@@ -1,0 +1,101 @@
+"""Tuning and fitting a classifier, and turning its scores into chances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pisalens.analyses.predictors.encoding import CodedStudents
+from pisalens.analyses.predictors.models import Setting
+from pisalens.analyses.predictors.models.base import Fitted, Labels, Learner, Scores, class_weights
+from pisalens.analyses.predictors.settings import PredictorSettings
+from pisalens.analyses.predictors.splits import undersample
+from pisalens.design.pooling import Floats
+
+MOST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Trainer:
+    model: Learner
+    settings: PredictorSettings
+    rng: np.random.Generator
+
+    def tune(
+        self, grid: Sequence[Setting], train: CodedStudents, labels: Labels, fold: NDArray[np.int64]
+    ) -> tuple[int, Fitted]:
+        """Search the grid by cross-validation. The first of equally good settings wins."""
+        numbers = np.arange(fold.max() + 1)[:, None]
+        repeated = np.repeat(labels[None], len(numbers), axis=0)
+        fits = self.model.fit(
+            grid, train, repeated, self._balanced(repeated, fold != numbers), self.rng
+        )
+        weights = class_weights(labels)
+        accuracy = [weights @ ((fit.held_out_scores(train, fold) > 0) == labels) for fit in fits]
+        best = int(np.argmax(np.round(accuracy, 6)))
+        return best, fits[best]
+
+    def fit(self, setting: Setting, train: CodedStudents, labels: Labels) -> Fitted:
+        included = self._balanced(labels, np.ones_like(labels))
+        return self.model.fit([setting], train, labels, included, self.rng)[0]
+
+    def _balanced(self, labels: Labels, included: Labels) -> Labels:
+        if self.settings.balance == "weights" or self.settings.splits == "students":
+            return included
+        kept = np.zeros_like(included)
+        for row, above, rows in zip(kept, labels, map(np.flatnonzero, included), strict=True):
+            row[rows[undersample(above[rows], self.rng)]] = True
+        return kept
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A logistic curve from a model's score to the chance of reaching the threshold.
+
+    A model is trained with both classes counting equally, so its scores alone say nothing of how
+    rare a class is.
+    """
+
+    slopes: Floats
+    intercepts: Floats
+    """Each has one value per outcome."""
+
+    @classmethod
+    def of(cls, scores: Scores, labels: Labels, weights: Scores) -> "Calibration":
+        """Fit the curves to students whom the model has not seen, under their survey weights."""
+        curves = [_fit_curve(*pair, weights) for pair in zip(scores, labels, strict=True)]
+        return cls(*np.transpose(curves))
+
+    def mean_chance(self, scores: Scores) -> Scores:
+        """Give the chances of scores shaped (outcomes, ...), averaged over the outcomes."""
+        total = np.zeros(scores.shape[1:], np.float32)
+        for own, slope, intercept in zip(scores, self.slopes, self.intercepts, strict=True):
+            total += logistic((slope * own + intercept).astype(np.float32))
+        return total / len(scores)
+
+
+def logistic(logits: Scores) -> Scores:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def _fit_curve(scores: Scores, labels: Labels, weights: Scores) -> tuple[float, float]:
+    """Find the slope and the intercept by Newton steps."""
+    # Targets just short of 0 and 1 keep the curve finite where the scores part the classes.
+    targets = np.where(labels, 1 - 1 / (labels.sum() + 2), 1 / ((~labels).sum() + 2))
+    share = np.average(targets, weights=weights)
+    flat = np.array([0, np.log(share / (1 - share))])
+    centre, spread = scores.mean(), scores.std()
+    if spread < 1e-9:
+        return 0.0, flat[1]
+    x, curve = np.column_stack([(scores - centre) / spread, np.ones(len(scores))]), flat
+    for _ in range(MOST_STEPS):
+        chances = logistic(x @ curve)
+        curvature = x.T * (weights * chances * (1 - chances)) @ x + 1e-9 * np.eye(2)
+        step = np.linalg.solve(curvature, weights * (targets - chances) @ x)
+        curve = curve + step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < 1e-6:
+            break
+    # Scores that run against the outcome are noise, and not a model to be read backwards.
+    slope, intercept = curve if curve[0] > 0 else flat
+    return slope / spread, intercept - slope * centre / spread
