@@ -85,7 +85,7 @@ def test_codes_are_told_from_answers_where_the_metadata_are_lost(cycle, name, an
 @pytest.mark.parametrize(
     ("cycle", "name", "values", "doubtful"),
     [
-        ("pisa2009", "ST22Q01", [1, 2, 3, 4, 5, 6, 7, 9] * 10, [7]),
+        ("pisa2009", "ST99Q01", [1, 2, 3, 4, 5, 6, 7, 9] * 10, [7]),
         ("pisa2018", "HOURS", [10, 40, 80, 99], [99]),
         ("pisa2022", "SC999Q01JA", [0, 3, 12, 99], [99]),
         ("timss8-2011", "BSBG07", [1, 2, 3, 4, 5, 6], [6]),

@@ -62,6 +62,8 @@ def _role(role: str, cycle: Cycle, columns: Collection[str], options: Loading) -
     if role == "country":
         return country_column(columns, cycle.columns.country)
     usual = [cycle.design.weight if role == "weight" else getattr(cycle.columns, role)]
+    if role == "background" and usual[0]:
+        usual += cycle.other_backgrounds
     if role in ("school", "student"):
         # Whoever stacks cycles often gives the IDs of one the names of another.
         usual += [getattr(other.columns, role) for other in cycles_of_study(cycle.study)]

@@ -38,7 +38,7 @@ class UnclearCodesError(InputError):
 def complete(variable: Variable, cycle: Cycle) -> Variable:
     """A file's own account of a variable, with what the cycle knows where the file is silent."""
     missing = variable.missing
-    if known := cycle.variables.get(variable.name):
+    if (known := cycle.variables.get(variable.name)) and known.fits(variable.label):
         variable = replace(
             variable,
             label=variable.label or known.label,

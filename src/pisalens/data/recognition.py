@@ -168,6 +168,9 @@ def _has_labels(source: Source, column: str, labels: set[str]) -> bool:
 def _has_sign_of(source: Source, cycle: Cycle) -> bool:
     """Whether a table under names of its own keeps a survey's variable, or has it in its name."""
     own = {*cycle.signature, *cycle.variables} - {*EVERYDAY_NAMES, "CNT"}
+    if cycle.reuses_names:
+        sex = {rule.column for rule in cycle.aliases.get("sex", ())}
+        own -= {name for name, known in cycle.variables.items() if known.theme} - sex
     return not own.isdisjoint(source.variables) or cycle.survey in source.name.lower()
 
 

@@ -26,7 +26,27 @@ Threshold = Callable[[Floats, Floats], Floats]
 """From a country's scores and full weight to its cut under each plausible value."""
 _PATTERN = re.compile(r"[\w.]*\*[\w.*]*")
 _NUMBER = re.compile(r"\d*\.?\d+")
-_SCORE_NAME = re.compile(r"PV\d+\w+|WLE\w+|[AB]S[MSR][A-Z]{3}0[1-5]|[AB]SD[MSR]LOWP")
+_FROM_THE_TEST = re.compile(
+    r"""
+    PV\d+\w+ | WLE\w+ | NWLCIV                            # PISA, ICILS and ICCS: scores
+    | [AB]S[MSRE][A-Z]{2,3}0[1-5] | [AB]SD[MSR]LOWP       # TIMSS and PIRLS: scores, benchmarks
+    | [AB]S[MS](STDR|NRSC|SCPT) | [AB]I(MAT|SCI)(SCR|EAP) # their scores of 1995
+    | [MS][EPQ]\d\d[0-9A-Z]{3,4}                          # TIMSS: items
+    | PV(LIT|NUM|PSL|APS)\d+ | (LIT|NUM|PSL|APS)STATUS    # PIAAC: scores, and who has them
+    | CORESTAGE\d_PASS | PPC_SCORE                        # its screening tests
+    """,
+    re.VERBOSE,
+)
+FEWEST_DEFAULTS = 5
+PLAIN_NAMES = {
+    "Age and sex": ("AGE", "GENDER", "SEX"),
+    "Parents' education": ("MOTHER_EDUC", "FATHER_EDUC"),
+    "Possessions": (
+        *("COMPUTER", "INTERNET", "DESK", "ROOM", "DISHWASHER", "TELEVISION", "COMPUTER_N"),
+        *("CAR", "BOOK", "BOOKS"),
+    ),
+}
+"""By theme, the names that extracts such as the R package learningtower's give to the questions."""
 
 
 def choose_variables(
@@ -66,7 +86,7 @@ def gives_outcome_away(variable: Variable) -> bool:
         return any(map(gives_outcome_away, stored_behind([variable])))
     name = variable.name
     is_item = ITEM_LABEL.search(variable.label) or item_key(name)
-    return bool(variable.pvs or variable in POINTS or is_item or _SCORE_NAME.fullmatch(name))
+    return bool(variable.pvs or variable in POINTS or is_item or _FROM_THE_TEST.fullmatch(name))
 
 
 def choose_themes(
@@ -79,9 +99,9 @@ def choose_themes(
         themes[theme] = [
             choose("predictor", member, names) for member in split_expressions(members)
         ]
-    for name in names if given is None else ():
-        if (known := data.cycle.variables.get(name)) and known.theme:
-            themes.setdefault(known.theme, []).append(name)
+    usual = _usual_themes(data) if given is None else {}
+    for name in filter(usual.__contains__, names):
+        themes.setdefault(usual[name], []).append(name)
     return themes
 
 
@@ -102,13 +122,13 @@ def choose_threshold(
             and not data.cycle.year
             and score.name in data.domains
         ):
-            raise unknown_year(data.cycle, "the default `threshold` is the cycle's OECD average")
+            raise unknown_year(data.cycle, "the default `threshold` is the cycle's own average")
         if cut is None:
             raise UnsupportedError(
                 f"{data.title} has no published average for {score.name}. Set `threshold` to a "
                 "score or to median."
             )
-        words = f"{cut:g}, the international average"
+        words = f"{cut:g}, {data.cycle.scores.average_is}"
     elif re.fullmatch(r"-?[\d.]*\d", text) and text.count(".") < 2 and isfinite(cut := float(text)):
         words = f"{cut:g}"
     else:
@@ -125,19 +145,45 @@ def choose_threshold(
 
 
 def _defaults(data: Dataset, derived: bool, notes: list[str]) -> list[Variable]:
-    usual = [
-        n
-        for n, known in data.cycle.variables.items()
-        if known.theme and (derived or not known.derived)
-    ]
-    if len(held := [name for name in usual if data.has(name)]) < 5:
+    known, themes = data.cycle.variables, _usual_themes(data)
+    unwanted = {name for name, each in known.items() if each.derived and not derived}
+    held = [name for name in themes if name not in unwanted]
+    if len(held) < FEWEST_DEFAULTS:
         raise UnsupportedError(
             f"{data.title} has no default predictors in these data. Name some with `variables`; "
             "`pisalens variables DATA` lists what there is."
         )
-    if absent := [name for name in usual if name not in held]:
-        notes.append(f"The data lack the default predictors {listing(absent, 50)}.")
+    usual = [name for name, each in known.items() if each.theme and name not in unwanted]
+    absent = [name for name in usual if name not in held]
+    if renamed := [name for name in held if name not in usual]:
+        notes.append(
+            f"The data lack the survey's own names for its questions, so the predictors include "
+            f"{listing(renamed, 50)}, which were chosen by their names."
+        )
+        return [data.variable(name) for name in held]
+    if lacking := [name for name in absent if not data.has(name)]:
+        notes.append(f"The data lack the default predictors {listing(lacking, 50)}.")
+    if doubtful := [name for name in absent if data.has(name)]:
+        notes.append(
+            f"The default predictors leave out {listing(doubtful, 50)}, as the files' labels do "
+            "not confirm what was asked. Add any of them with `variables`, after `default`."
+        )
     return [data.variable(name) for name in held]
+
+
+def _usual_themes(data: Dataset) -> dict[str, str]:
+    """Give the theme of each default predictor that the data hold, perhaps by a plain name."""
+    themes = {
+        name: known.theme
+        for name, known in data.cycle.variables.items()
+        if known.theme and data.has(name) and known.fits(data.variable(name).label)
+    }
+    if len(themes) >= FEWEST_DEFAULTS or not data.cycle.is_known:
+        return themes
+    stored = data.contents.variables
+    plain = {name: theme for theme, names in PLAIN_NAMES.items() for name in names}
+    renamed = {name: theme for name, theme in plain.items() if name in stored}
+    return themes | renamed if len(renamed) >= FEWEST_DEFAULTS else themes
 
 
 def _is_pattern(scope: DataScope, text: str) -> bool:

@@ -67,6 +67,13 @@ def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
                 "so it has no trend. `sex`, `sector` and `escs_quarter` mean the same in every "
                 "cycle."
             )
+    indices = {year: data.layout.background for year, data in datasets.items()}
+    if len({*indices.values()} - {None}) > 1 and indices[max(indices)] in {v.name for v in used}:
+        each = listing(f"{name} in {year}" for year, name in indices.items() if name)
+        raise InputError(
+            f"Background is measured by {each}, so it has no trend. Group by a question that "
+            "every cycle holds under one name."
+        )
 
 
 def check_assumptions(results: Mapping[int, Estimates]) -> None:

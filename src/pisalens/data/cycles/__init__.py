@@ -1,6 +1,7 @@
 """What differs between cycles and studies. Each TOML file here is one cycle.
 
-A file may name another in `extends`; files that start with an underscore exist only for that.
+A file may name one or several others in `extends`, of which the later ones prevail. Files that
+start with an underscore exist only for that.
 Every key that a file can have is declared in facts.py, here or in the package `design`.
 """
 
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from pisalens.data.cycles.facts import OWN_TABLE, Cycle
+from pisalens.data.cycles.facts import OWN_TABLE, Cycle, KnownVariable
 from pisalens.design.facts import Facts
 
 __all__ = [
@@ -54,6 +55,9 @@ def oecd_members(year: int | None) -> tuple[str, ...]:
 
 def is_redefined(variable: str, earlier: Cycle, later: Cycle) -> bool:
     """Whether a name changed its meaning in the later cycle or in one between."""
+    labels = {cycle.variables.get(variable, KnownVariable()).label for cycle in (earlier, later)}
+    if earlier.reuses_names and len(labels - {""}) > 1:
+        return True
     return any(
         re.fullmatch(cycle.redefines, variable)
         for cycle in cycles_of_study(earlier.study)
@@ -73,10 +77,11 @@ def common_cycle(possible: Sequence[Cycle]) -> Cycle:
 
 @cache
 def _read(key: str) -> TomlTable:
-    """A file's table, laid over that of the file which it extends."""
+    """A file's table, laid over those of the files which it extends."""
     table = tomllib.loads((_FOLDER / f"{key}.toml").read_text(encoding="utf-8"))
-    base = table.pop("extends", None)
-    return _merged(_read(base), table) if base else table
+    named = table.pop("extends", [])
+    bases = [named] if isinstance(named, str) else named
+    return reduce(_merged, [*map(_read, bases), table])
 
 
 def _merged(base: TomlTable, changes: TomlTable) -> TomlTable:

@@ -1,5 +1,6 @@
 """The typed facts that a cycle's TOML file can state."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +34,8 @@ class ScoreFacts(Facts, frozen=True):
     """The names in such a set, from its `stem` and a `number`."""
     valid: tuple[float, ...] = ()
     """The lowest and highest value that is a score."""
+    average_is: str = "the international average"
+    """What each domain's `average` is, in the words of a sentence."""
 
 
 class Domain(Facts, frozen=True):
@@ -76,6 +79,7 @@ class ListedVariable(Facts, frozen=True):
     valid: tuple[float, ...] = ()
     theme: str = ""
     derived: bool = False
+    wording: str = ""
 
 
 class FileKinds(Facts, frozen=True):
@@ -139,6 +143,12 @@ class KnownVariable:
     """The default predictors have one."""
     derived: bool = False
     """Whether it is computed from other default predictors."""
+    wording: str = ""
+    """A regular expression that the file's label must hold, where the name alone is no proof."""
+
+    def fits(self, label: str) -> bool:
+        """Whether the column that a file labels so is this variable."""
+        return bool(re.search(self.wording, label, re.IGNORECASE))
 
 
 class Cycle(Facts, frozen=True, dict=True):
@@ -184,6 +194,10 @@ class Cycle(Facts, frozen=True, dict=True):
     scales: Mapping[str, Mapping[float, str]] = {}
     """Value labels that several variables share."""
     listed_variables: Mapping[str, ListedVariable] = toml_field(default={}, name="variables")
+    reuses_names: bool = False
+    """Whether other cycles give the names of its default predictors to other questions."""
+    other_backgrounds: tuple[str, ...] = ()
+    """The columns that serve as the socio-economic index, in order, if the data lack its own."""
 
     oecd: tuple[str, ...] = ()
     """The OECD's members in this cycle's reports."""
@@ -239,7 +253,9 @@ class Cycle(Facts, frozen=True, dict=True):
             scale = self.scales.get(listed.scale, {})
             valid = listed.valid or ((min(scale), max(scale)) if scale else ())
             labels: dict[Code, str] = dict(scale.items())
-            known[name] = KnownVariable(listed.label, labels, valid, listed.theme, listed.derived)
+            known[name] = KnownVariable(
+                listed.label, labels, valid, listed.theme, listed.derived, listed.wording
+            )
         return known
 
     @cached_property
