@@ -131,7 +131,8 @@ def test_what_a_country_lacks_is_reported(small):
     for protocol in PROTOCOLS:
         study = pisalens.predictors(data, protocol=protocol, models="lr", groups=2, **QUICK)
         assert study.sample["country"].to_list() == ["XAA", "XAB", "XAD", "XAE", "XAF"]
-        assert "ST011Q01TA" not in study.profiles["variable"]
+        with_it = study.profiles.filter(variable="ST011Q01TA")["country"].to_list()
+        assert with_it == ([] if protocol == "paper" else ["XAA", "XAD", "XAE", "XAF"])
         assert any(
             note.startswith("XAC is left out") and "above the threshold" in note
             for note in study.notes
@@ -190,7 +191,7 @@ def test_no_school_is_on_both_sides_of_a_split():
 
 def test_distances_match_scipy():
     shares = np.array([[0.5, 0.5, 0], [0.2, 0.3, 0.5]])
-    assert jensen_shannon(shares)[0, 1] == pytest.approx(jensenshannon(*shares, base=2))
-    assert kullback_leibler(shares)[1, 0] == pytest.approx(
+    assert jensen_shannon(*shares) == pytest.approx(jensenshannon(*shares, base=2))
+    assert kullback_leibler(*shares[::-1]) == pytest.approx(
         entropy(shares[1] + 1e-6, shares[0] + 1e-6)
     )

@@ -1,50 +1,64 @@
-"""The tables that set countries side by side: profiles, both trees and their comparison."""
+"""The tree of the countries' distances, its groups, and its comparison with that of indicators."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from pisalens.analyses.predictors.countries import Country, Plan
-from pisalens.analyses.predictors.profiles import SUPPORTED, build_profiles
 from pisalens.analyses.study import TableRow, table
 from pisalens.analyses.trees.comparison import compare, untangle
 from pisalens.analyses.trees.indicators import indicator_tree, match_countries
-from pisalens.analyses.trees.ward import FEWEST_COUNTRIES, Branch, Dendrogram, euclidean
-from pisalens.engine.tasks import task_seed
+from pisalens.analyses.trees.support import ResampledTree
+from pisalens.analyses.trees.ward import Branch, Dendrogram, euclidean
+from pisalens.design.pooling import Floats
 from pisalens.errors import UnsupportedError
 
 
+class Tables(NamedTuple):
+    by_name: dict[str, pl.DataFrame]
+    notes: list[str]
+    """On what is left out."""
+
+
+@dataclass(frozen=True)
+class Divergences:
+    """How far each country lies from each other, by any of the measures."""
+
+    countries: Sequence[str]
+    square: Floats
+    halves: Floats
+    """The same in complementary half-samples, shaped (pairs, 2, countries, countries)."""
+    by_rows: bool = False
+    """Whether they are no distances, so that each country's row of them places it in the tree."""
+    told_apart: NDArray[np.bool_] | None = None
+
+    def distances(self, square: Floats) -> Floats:
+        return euclidean(square) if self.by_rows else square
+
+    def table(self) -> pl.DataFrame:
+        columns = dict(zip(self.countries, self.square.T, strict=True))
+        return pl.DataFrame({"country": self.countries, **columns})
+
+
 def cluster_countries(
-    countries: Sequence[Country],
-    best: Mapping[str, str],
-    plan: Plan,
+    divergences: Divergences,
     indicators: pl.DataFrame,
     scaling: str,
     groups: int | None,
-) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    """Give the tables by their names, and notes on what is left out."""
-    if len(countries) < FEWEST_COUNTRIES:
-        raise UnsupportedError(
-            f"There are no trees, because they compare at least {FEWEST_COUNTRIES} countries and "
-            f"{'only one was' if len(countries) == 1 else 'two were'} analysed."
-        )
-    rng = np.random.default_rng(task_seed(plan.seed, "trees"))
-    profiles = build_profiles(countries, best, plan.settings, rng)
-    codes, support, shown = profiles.tree.countries, profiles.support(), profiles.tree
-    labels = {variable.name: variable.title for variable in plan.variables}
-    tables = {
-        "profiles": table(
-            [
-                {"country": code, "variable": name, "label": labels[name], "share": share}
-                for code, shares in zip(codes, profiles.shares.tolist(), strict=True)
-                for name, share in zip(profiles.variables, shares, strict=True)
-            ]
-        ),
-        "divergence": pl.DataFrame(
-            {"country": codes, **dict(zip(codes, profiles.divergence.T, strict=True))}
-        ),
-    }
+    rng: np.random.Generator,
+) -> Tables:
+    codes = [*divergences.countries]
+    resampled = ResampledTree(
+        codes,
+        divergences.distances(divergences.square),
+        np.array([[*map(divergences.distances, pair)] for pair in divergences.halves]),
+        divergences.told_apart,
+    )
+    shown, groups = resampled.tree, groups and min(groups, len(codes))
+    tables: dict[str, pl.DataFrame] = {}
     notes: list[str] = []
     comparison: list[TableRow] = []
     indicator_groups: dict[str, int] = {}
@@ -54,8 +68,7 @@ def cluster_countries(
         notes.append(f"There is no socio-economic tree. {error}")
     else:
         rows = [codes.index(code) for code in wide["country"]]
-        divergence = profiles.divergence[np.ix_(rows, rows)]
-        distances = divergence if plan.settings.distance == "js" else euclidean(divergence)
+        distances = divergences.distances(divergences.square[np.ix_(rows, rows)])
         left, right = untangle(
             Dendrogram.of(wide["country"].to_list(), distances), indicator_tree(wide, scaling)
         )
@@ -70,14 +83,15 @@ def cluster_countries(
             "tanglegram": table(tanglegram),
         }
 
-    solid = profiles.supported_groups()
-    cut = profiles.tree.cut(groups) if groups else solid
+    support, solid = resampled.support, resampled.supported_groups()
+    cut = resampled.tree.cut(groups) if groups else solid
     # All countries together, or one alone, are a branch of every tree, and so no finding.
     own_support = {c: support[group] for group in cut if 1 < len(group) < len(codes) for c in group}
+    supported = {code for group in cut if resampled.is_supported(group) for code in group}
     columns: dict[str, tuple[Mapping[str, float], type[pl.DataType]]] = {
         "group": (_numbered(cut), pl.Int64),
         "support": (own_support, pl.Float64),
-        "supported": ({c: own_support.get(c, 0) >= SUPPORTED for c in codes}, pl.Boolean),
+        "supported": ({c: c in supported for c in codes}, pl.Boolean),
         "smallest_supported_group": (_numbered(solid), pl.Int64),
         "indicator_group": (indicator_groups, pl.Int64),
     }
@@ -90,10 +104,10 @@ def cluster_countries(
     count = groups or (len(cut) if len(cut) > 1 else min(4, len(codes) - 1))
     halves = {
         "measure": f"split_half_agreement_{count}_groups",
-        "estimate": profiles.half_agreement(count),
+        "estimate": resampled.half_agreement(count),
         "p_value": np.nan,
     }
-    return tables | {"tree_comparison": table([*comparison, halves])}, notes
+    return Tables(tables | {"tree_comparison": table([*comparison, halves])}, notes)
 
 
 def _numbered(groups: Sequence[Branch]) -> dict[str, int]:

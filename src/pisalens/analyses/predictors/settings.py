@@ -42,7 +42,9 @@ class PredictorSettings(Options):
     profile: Literal["average", "best"] = option(
         "average", "Profiles from all models, or from the best model's top variables."
     )
-    distance: Literal["js", "kl"] = option("js", "The distance between profiles.")
+    distance: Literal["models", "js", "kl"] = option(
+        "models", "Compare countries by their models on the same students, or by their profiles."
+    )
     svm_students: int = option(
         6000, "The most students that an SVM is trained on.", within=(200, 30_000)
     )

@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from pisalens.analyses.predictors.clustering import cluster_countries
 from pisalens.analyses.predictors.countries import Country, Fit, Plan, gather, prepare
 from pisalens.analyses.predictors.fitted import FittedModel, Predictor
+from pisalens.analyses.predictors.likeness.study import Likeness
 from pisalens.analyses.predictors.models import Candidate
 from pisalens.analyses.predictors.models.choosing import choose_models
 from pisalens.analyses.predictors.problem import Scored
+from pisalens.analyses.predictors.profiles import build_profiles
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.predictors.results import model_tables
 from pisalens.analyses.predictors.selection import (
@@ -58,6 +59,11 @@ class PredictorsStudy(Study):
     column_importance: pl.DataFrame | None = None
     profiles: pl.DataFrame | None = None
     divergence: pl.DataFrame | None = None
+    distances: pl.DataFrame | None = None
+    country_map: pl.DataFrame | None = None
+    neighbours: pl.DataFrame | None = None
+    differences: pl.DataFrame | None = None
+    transfer: pl.DataFrame | None = None
     profile_tree: pl.DataFrame | None = None
     groups: pl.DataFrame | None = None
     indicators: pl.DataFrame | None = None
@@ -67,7 +73,7 @@ class PredictorsStudy(Study):
 
 
 def predictors(request: Predictors, data: Dataset, running: Running) -> PredictorsStudy:
-    settings, groups, scaling = request.preset, request.groups, request.scaling
+    settings, groups = request.preset, request.groups
     scope = DataScope(data, [*split_expressions(request.variables), request.where])
     score = main_score(scope, data, request.domain)
     chosen, notes = choose_variables(
@@ -133,11 +139,14 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         known_indicators = pl.DataFrame(
             own_indicators, ["country", "indicator", "value"], orient="row"
         )
-    best = dict(tables["best_models"].select("country", "model").iter_rows())
-    try:
-        trees, more = cluster_countries(countries, best, plan, known_indicators, scaling, groups)
-    except UnsupportedError as error:
-        trees, more = {}, [str(error)]
+    trees, more = Likeness(
+        request,
+        [country.code for country in countries],
+        lambda: (sample for sample, _ in _samples(data, plan, where)),
+        score,
+        chosen,
+        known_indicators,
+    ).tables(build_profiles(countries, tables["best_models"], chosen, settings))
 
     return PredictorsStudy(
         run=request.record(data, {"domain": score.name, **settings.values()}),

@@ -1,10 +1,10 @@
-"""The tree of the countries' profiles, alone and face to face with that of their indicators."""
+"""The tree of the countries' distances, alone and face to face with that of their indicators."""
 
 import altair as alt
 import polars as pl
 
-from pisalens.analyses.predictors.profiles import SUPPORTED
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.trees.support import SUPPORTED
 from pisalens.analyses.trees.views.dendrogram import dendrogram, group_colours, leaf_scale, leaves
 from pisalens.analyses.trees.ward import Branch
 from pisalens.present.atlas import Atlas
@@ -86,8 +86,9 @@ def draw_tanglegram(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
 
 PROFILES = Figure(
     "Countries by what predicts achievement",
-    f"Countries that join near their names have alike profiles. A dot marks a branch that at least "
-    f"{SUPPORTED:.0%} of half-samples reproduce; the other branches may well be noise.",
+    "Countries that join near their names are alike in what predicts achievement. A dot marks a "
+    f"branch that at least {SUPPORTED:.0%} of half-samples reproduce; the other branches may well "
+    "be noise.",
     draw_profiles,
 )
 TANGLEGRAM = Figure(

@@ -1,4 +1,4 @@
-"""How far each country's profile lies from each other's."""
+"""How far each country lies from each other in what predicts achievement."""
 
 import polars as pl
 
@@ -9,6 +9,12 @@ from pisalens.present.figures.heatmap import heatmap
 
 MOST_WITH_TIPS = 45
 """Past this many countries, a tooltip on each of the cells would swell the report."""
+DISTANCE = "Distance (standard deviations of the score)"
+MEASURES = {
+    "models": DISTANCE,
+    "js": "Jensen-Shannon distance",
+    "kl": "Kullback-Leibler divergence",
+}
 
 
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
@@ -19,22 +25,22 @@ def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
         order, index="country", variable_name="column", value_name="value"
     )
     cells = atlas.named(cells, pl.format("{} from {}", pl.col("value").round(2), "column"))
-    measure = {"js": "Jensen-Shannon distance", "kl": "Kullback-Leibler divergence"}[
-        study.settings.distance
-    ]
+    if study.distances is not None:
+        alike = study.distances.select("country", column="other", sure=~pl.col("told_apart"))
+        cells = cells.join(alike, on=["country", "column"], how="left", maintain_order="left")
     return heatmap(
         cells if len(order) <= MOST_WITH_TIPS else cells.drop("tip"),
         atlas,
         order,
         order,
-        measure,
+        MEASURES[study.settings.distance],
         reverse=True,
     )
 
 
 FIGURE = Figure(
-    "Distance between the countries' profiles",
+    "Distance between the countries",
     "The darker a cell, the more alike two countries are in what predicts achievement. Dark blocks "
-    "along the diagonal are groups.",
+    "along the diagonal are groups. Any dot marks two countries that cannot be told apart.",
     draw,
 )

@@ -10,6 +10,11 @@ from pisalens.present.views import TitledTable
 
 
 def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
+    if study.neighbours is not None and study.distances is not None:
+        yield TitledTable(
+            "Each country's nearest neighbours (distance; share of half-samples that agree)",
+            _neighbours(study.neighbours, study.distances, atlas),
+        )
     if study.groups is not None and study.tree_comparison is not None:
         yield TitledTable("Groups of countries", study.groups.drop("domain"))
         yield TitledTable(
@@ -20,3 +25,21 @@ def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
                 pl.col("p_value").round(4).cast(pl.String),
             ),
         )
+
+
+def _neighbours(neighbours: pl.DataFrame, distances: pl.DataFrame, atlas: Atlas) -> pl.DataFrame:
+    rows = []
+    for (code,), own in neighbours.group_by("country", maintain_order=True):
+        nearest = own.head(3).select("neighbour", "distance", "support").iter_rows()
+        alike = distances.filter(country=code, told_apart=False)["other"]
+        rows.append(
+            {
+                "country": code,
+                "nearest": ", ".join(
+                    f"{atlas.name(other)} ({distance:.2f}; {support:.0%})"
+                    for other, distance, support in nearest
+                ),
+                "cannot_be_told_from": atlas.listed(alike, 4),
+            }
+        )
+    return pl.DataFrame(rows)

@@ -1,0 +1,89 @@
+"""Which countries are alike: from their students to all the tables that set them side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from pisalens.analyses.predictors.clustering import Divergences, Tables, cluster_countries
+from pisalens.analyses.predictors.likeness.comparison import Samples, compare_models
+from pisalens.analyses.predictors.likeness.tables import Squares, comparison_tables
+from pisalens.analyses.predictors.profiles import Profiles
+from pisalens.analyses.predictors.request import Predictors
+from pisalens.analyses.trees.ward import FEWEST_COUNTRIES
+from pisalens.engine.tasks import task_seed
+from pisalens.errors import UnsupportedError
+from pisalens.language.variable import Variable
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """What the countries are compared on."""
+
+    request: Predictors
+    countries: Sequence[str]
+    samples: Samples
+    """It may give other countries too, which are passed over."""
+    score: Variable
+    variables: Sequence[Variable]
+    indicators: pl.DataFrame
+    """It has the columns country, indicator and value."""
+
+    def tables(self, profiles: Profiles | None = None) -> Tables:
+        """Give what the data allow, with notes on the rest. Only `js` and `kl` need `profiles`."""
+        request, found = self.request, Tables({}, [])
+        rng = np.random.default_rng(task_seed(request.seed, "trees"))
+        if profiles and len(self.countries) >= FEWEST_COUNTRIES:
+            found = Tables({"profiles": profiles.table()}, [*profiles.notes])
+        try:
+            if request.preset.distance == "models":
+                divergences = self._between_models(found)
+            else:
+                assert profiles is not None
+                divergences = _between_profiles(profiles, rng)
+        except UnsupportedError as error:
+            return Tables(found.by_name, [*found.notes, str(error)])
+        trees = cluster_countries(
+            divergences, self.indicators, request.scaling, request.groups, rng
+        )
+        tables = {**found.by_name, "divergence": divergences.table(), **trees.by_name}
+        return Tables(tables, found.notes + trees.notes)
+
+    def _between_models(self, found: Tables) -> Divergences:
+        """Add the tables of pairs to those `found`; two countries are enough for these."""
+        if len(self.countries) < 2:
+            raise _too_few(len(self.countries))
+        comparison = compare_models(
+            lambda: (sample for sample in self.samples() if sample.country in self.countries),
+            self.score,
+            self.variables,
+            seed=self.request.seed,
+            weighted=self.request.preset.weighted,
+        )
+        squares = Squares(comparison)
+        found.by_name.update(comparison_tables(comparison, squares))
+        found.notes.extend(comparison.notes)
+        if len(squares.countries) < FEWEST_COUNTRIES:
+            raise _too_few(len(squares.countries))
+        return Divergences(
+            squares.countries, squares.distances, squares.halves, told_apart=squares.told_apart
+        )
+
+
+def _between_profiles(profiles: Profiles, rng: np.random.Generator) -> Divergences:
+    if len(profiles.countries) < FEWEST_COUNTRIES:
+        raise _too_few(len(profiles.countries))
+    return Divergences(
+        profiles.codes,
+        profiles.divergence(profiles.importance),
+        profiles.halves(rng),
+        by_rows=profiles.settings.distance == "kl",
+    )
+
+
+def _too_few(countries: int) -> UnsupportedError:
+    return UnsupportedError(
+        f"There are no trees, because they compare at least {FEWEST_COUNTRIES} countries and "
+        f"{('none was', 'only one was', 'two were')[countries]} analysed."
+    )

@@ -1,0 +1,46 @@
+"""Places for the names on a map, so that they cover neither one another nor the points."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pisalens.design.pooling import Floats
+
+LETTER_WIDTH, LINE_HEIGHT, POINT_RADIUS = 5.7, 11, 4
+"""In pixels, for the size of type that the map uses."""
+GAPS = (2, 10, 20, 32)
+ANGLES = np.radians([0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245])
+
+
+def label_places(points: Floats, texts: Sequence[str], size: tuple[float, float]) -> Floats:
+    """Give the centre of each text. Points and places are in pixels, within a frame of `size`."""
+    halves = _half_sizes(texts)
+    directions = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+    to_edge = directions / np.abs(directions).max(axis=1, keepdims=True)
+    # Boxes, by their centres and half sizes: first the points, then the texts, as yet without size.
+    centres = np.vstack([points, points])
+    extents = np.vstack([np.full(points.shape, POINT_RADIUS), np.zeros(points.shape)])
+    for _ in range(4):  # Each text moves again once it knows where the later ones went.
+        for number, (point, half) in enumerate(zip(points, halves, strict=True)):
+            own = len(points) + number
+            extents[own] = 0
+            tried = np.vstack(
+                [point + to_edge * half + directions * (POINT_RADIUS + gap) for gap in GAPS]
+            )
+            overlap = (half + extents - np.abs(tried[:, None] - centres)).clip(0, 2 * extents)
+            outside = np.maximum(half - tried, tried + half - size).clip(min=0).sum(axis=1)
+            cost = overlap.prod(axis=-1).sum(axis=1) + LINE_HEIGHT * outside
+            # Of equally good places, the earlier is nearer and easier to read.
+            best = np.argmin(cost + 0.2 * np.arange(len(tried)))
+            centres[own], extents[own] = tried[best], half
+    return centres[len(points) :]
+
+
+def anchors(points: Floats, texts: Sequence[str], places: Floats) -> Floats:
+    """Give the spot of each text that is nearest to its point, where a line to it should end."""
+    halves = _half_sizes(texts)
+    return np.asarray(points.clip(places - halves, places + halves))
+
+
+def _half_sizes(texts: Sequence[str]) -> Floats:
+    return np.array([[LETTER_WIDTH * len(text) / 2, LINE_HEIGHT / 2] for text in texts])
