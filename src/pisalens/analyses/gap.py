@@ -8,6 +8,7 @@ from typing import Self
 from pisalens.analyses.percentiles import Percentiles, parse_percents
 from pisalens.analyses.wrapping import Subject, Wrapping
 from pisalens.data.countries import find_country, select_countries
+from pisalens.data.dataset import Dataset
 from pisalens.engine.averages import Average, is_just_oecd
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE, Estimates, Row
 from pisalens.engine.query import Query
@@ -27,8 +28,10 @@ class Gap(Wrapping):
     the first.
     """
 
-    variable: Subject = argument(
-        "What the statistic takes: a variable, two for a correlation, or a formula.", default="math"
+    variable: Subject | None = argument(
+        "What the statistic takes: a variable, two for a correlation, or a formula. By default, "
+        "the survey's main score.",
+        default=None,
     )
     between: str | Sequence[str | int] | None = option(
         None,
@@ -44,6 +47,9 @@ class Gap(Wrapping):
     @property
     def has_average_side(self) -> bool:
         return any(side.lower() in AVERAGES for side in self.sides)
+
+    def with_main_score(self, data: Dataset) -> Self:
+        return replace(self, variable=data.main_score) if self.variable is None else self
 
     def expressions(self) -> list[object]:
         return self.wrapped(self.variable).expressions()

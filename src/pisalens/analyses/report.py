@@ -100,12 +100,12 @@ class Report(StudyRequest):
         own = {name: value for name, value in self.passed.items() if name in kind.options()}
         return kind.from_settings({**shared, **own, "domain": domain})
 
-    def _domains(self, data: Dataset) -> list[str | None]:
+    def _domains(self, data: Dataset) -> list[str]:
         every = [*data.by_domain] or data.domains
         named = split_expressions(self.domain)
         if [text.lower() for text in named] == ["all"]:
             named = every
-        return [*named] or ["math" if "math" in every else None]
+        return [*named] or [data.main_score]
 
     def _read_ahead(self, data: Dataset, scores: list[Variable]) -> None:
         """Read the file once for all parts, and check every name before the long work."""

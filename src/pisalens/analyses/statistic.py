@@ -41,6 +41,14 @@ class Statistic(Request, Loading):
         values = (getattr(self, name) for name, each in declared.items() if each.is_positional)
         return [text for value in values for text in (value if type(value) is tuple else [value])]
 
+    def texts(self) -> list[object]:
+        """Every text that may name a variable."""
+        return [*self.expressions(), *split_expressions(self.by), self.where]
+
+    def with_main_score(self, data: Dataset) -> Self:
+        """The request with the data's main score in place of a variable that was left out."""
+        return self
+
     def for_each_variable(self) -> Mapping[str, Self]:
         """A request for each of several variables, by its name."""
         return {"": self}
@@ -51,21 +59,26 @@ class Statistic(Request, Loading):
 
     def run(self, data: Sequence[Data], running: Running) -> Result:
         opened = open_data(data[0], self.loading)
-        parts = {}
-        for name, part in self.for_each_variable().items():
-            own = serving(opened, *part.expressions())
-            parts[name] = part.estimate(part.query(own, running.jobs, self.expressions()))
-        return Result.of(stacked(parts), Run.on(own, self.command(), self.settings(), self.views))
+        request, parts = self.with_main_score(opened), {}
+        for name, part in request.for_each_variable().items():
+            own = serving(opened, *part.texts())
+            parts[name] = part.estimate(part.query(own, running.jobs, request.expressions()))
+        run = Run.on(own, self.command(), request.settings(), self.views)
+        return Result.of(stacked(parts), run)
 
 
 @dataclass(frozen=True, kw_only=True)
 class OfVariable(Statistic):
     """A statistic of one variable, which is computed for each where several are given."""
 
-    variable: str | Sequence[str] = argument(
-        'A variable or an expression, such as math or "math - read"; or several, with commas.',
-        default="math",
+    variable: str | Sequence[str] | None = argument(
+        'A variable or an expression, such as math or "math - read"; or several, with commas. By '
+        "default, the survey's main score.",
+        default=None,
     )
+
+    def with_main_score(self, data: Dataset) -> Self:
+        return replace(self, variable=data.main_score) if self.variable is None else self
 
     def for_each_variable(self) -> Mapping[str, Self]:
         if not (texts := split_expressions(self.variable)):

@@ -35,7 +35,7 @@ class Wrapping(Statistic):
         kinds = map(registry.request_class, cls.wrappable())
         return {name: each for kind in kinds for name, each in _own_options(kind).items()}
 
-    def wrapped(self, subject: Subject) -> Statistic:
+    def wrapped(self, subject: Subject | None) -> Statistic:
         """The statistic's own request, for the same students and groups."""
         given: dict[str, object] = {"by": self.by, "where": self.where, **self.passed}
         if not isinstance(self.statistic, str):

@@ -10,25 +10,25 @@ from pisalens.data.dataset import Dataset
 from pisalens.data.designs import find_design
 from pisalens.data.discovery import NO_TABLE, Sources
 from pisalens.data.factors import with_factors_as_text
-from pisalens.data.iea_files import iea_name
-from pisalens.data.kinds import Kind, Kinds, is_named_supplement, sort_by_kind
+from pisalens.data.iea_files import COMBINED, iea_name
+from pisalens.data.kinds import Kind, Kinds, by_columns, is_link, is_named_supplement, sort_by_kind
 from pisalens.data.layout import find_layout
 from pisalens.data.options import ALL, MAIN, Loading
 from pisalens.data.overlaps import sort_overlaps
 from pisalens.data.preparation import country_numbers, prepare
 from pisalens.data.readers.source import Source
 from pisalens.data.recognition import choose_cycle, is_survey_table, score_column
+from pisalens.data.respondents import choose_respondents
 from pisalens.data.side_samples import holds_side_scores, is_side_file, split_samples
 from pisalens.data.stated import check_stated_names
 from pisalens.data.summary_tables import summary_tables
 from pisalens.data.synonyms import with_usual_names
 from pisalens.data.table import Table
+from pisalens.data.teachers import Teachers, is_about_teachers
 from pisalens.data.unused import Unused, unused_notes
-from pisalens.design.facts import Respondents
 from pisalens.errors import InputError, listing
 
 TREND_ESCS = "ESCS_TREND"
-SCHOOLS_AS_ROWS = "There is no student file, so rows are schools, under the school weight."
 
 
 def assemble(sources: Sources, options: Loading) -> Dataset:
@@ -40,7 +40,7 @@ def assemble(sources: Sources, options: Loading) -> Dataset:
     if not relevant:
         names = [table.name for table in sources.found] + [entry.name for entry in sources.unused]
         raise InputError(
-            f"{listing(names, 4) or 'The folder'} is not PISA, TIMSS or PIRLS data: expected "
+            f"{listing(names, 4) or 'The folder'} is no data of a known survey: expected "
             "columns such as CNT, W_FSTUWT and PV1MATH. For a table of your own, name its columns "
             "with `weight`, `replicates`, `pvs`, `school` and `country`."
         )
@@ -56,7 +56,20 @@ def assemble(sources: Sources, options: Loading) -> Dataset:
         if table not in relevant
     ]
     trend_files = tuple(Table([source], chosen.cycle) for source in trend)
-    return _Assembly(chosen.cycle, options, trend_files, unused).of_samples(chosen.sources)
+    cycle = chosen.cycle
+    of_teachers = [source for source in chosen.sources if is_about_teachers(source, cycle)]
+    own = [source for source in chosen.sources if source not in of_teachers]
+    if not any(cycle.design.weight in source.variables for source in own):
+        # Without the student file, a link file or a merge with it holds the students.
+        own += [source for source in of_teachers if is_link(source, cycle)]
+    rows = choose_respondents(own or of_teachers, cycle, options)
+    assembly = _Assembly(rows.cycle, options, trend_files, unused + rows.unused, rows.notes)
+    data = assembly.of_samples(rows.sources)
+    if not (data.cycle.links and (of_teachers or sources.of_teachers)):
+        return data
+    return replace(
+        data, teachers=Teachers(data.contents, options, of_teachers, sources.of_teachers)
+    )
 
 
 def _holds_students(source: Source) -> bool:
@@ -82,16 +95,21 @@ class _Assembly:
     options: Loading
     trend_files: tuple[Table, ...]
     unused: list[Unused]
+    notes: tuple[str, ...]
 
     def of_samples(self, sources: list[Source]) -> Dataset:
         """The sample that was asked for. The others stand by, for scores that only they hold."""
         samples = split_samples(sources, self.cycle)
-        if iea := next(filter(None, (iea_name(source.name) for source in sources)), None):
-            return self._of_domains(
-                sources, MAIN if self.options.named_sample == ALL else iea.sample
-            )
-        if self.options.named_sample == ALL:
+        named = self.options.named_sample
+        if named == ALL:
             return self._of_domains(sources, MAIN)
+        names = filter(None, (iea_name(source.name) for source in sources))
+        if iea := next((name for name in names if name.sample != COMBINED), None):
+            return self._of_domains(sources, iea.sample)
+        if (stacks := self.cycle.populations) and any(
+            stacks.column in s.variables for s in sources
+        ):
+            return self._of_domains(sources, named or MAIN)
         if (wanted := self.options.named_sample or next(iter(samples))) not in samples:
             raise InputError(
                 f"The data hold no {wanted} sample. `sample` takes {listing(samples)} here."
@@ -138,21 +156,15 @@ class _Assembly:
         return replace(next(iter(by_domain.values())), by_domain=by_domain)
 
     def _dataset(self, kinds: Kinds, sample: str) -> Dataset:
-        cycle, options, notes = self.cycle, self.options, []
+        cycle, options, notes = self.cycle, self.options, [*self.notes]
         main_kind = next(kind for kind in Kind if kinds[kind])
         kinds, unused = self._joinable(kinds, main_kind)
         kinds = prepare(kinds, main_kind, cycle, options)
-        if main_kind is Kind.SCHOOLS and options.weight is None:
-            weight = cycle.design.weights.get(Respondents.SCHOOLS)
-            if any(weight in source.variables for source in kinds[main_kind]):
-                options = replace(options, weight=weight)
-                notes.append(SCHOOLS_AS_ROWS)
         of_students = [*kinds[main_kind], *kinds[Kind.SUPPLEMENT]]
         main = {name for source in kinds[main_kind] for name in source.variables}
         columns = {name for source in of_students for name in source.variables}
         layout = find_layout(cycle, main, columns, options)
-        who = Respondents.SCHOOLS if main_kind is Kind.SCHOOLS else cycle.design.respondents
-        design = find_design(cycle, layout, who, main=main, columns=columns, options=options)
+        design = find_design(cycle, layout, main=main, columns=columns, options=options)
         layout = replace(layout, country_numbers=country_numbers(kinds[main_kind], layout, cycle))
         if not layout.country:
             notes.append("There is no column of countries, so all rows count as one, named All.")
@@ -166,7 +178,7 @@ class _Assembly:
                 beside += overlaps.beside
                 unused += overlaps.copies
         supplements = []
-        for alike in _by_columns([*beside, *kinds[Kind.SUPPLEMENT]]):
+        for alike in by_columns([*beside, *kinds[Kind.SUPPLEMENT]]):
             if main_kind is not Kind.SUPPLEMENT:
                 self._check_adds_columns(alike, tables[main_kind], beside)
                 overlaps = sort_overlaps(alike, cycle, layout)
@@ -200,7 +212,7 @@ class _Assembly:
                 elif kind is Kind.OTHER:
                     unused.append(Unused.of(source, "being no student, school or cognitive file"))
                 elif main_kind is Kind.SCHOOLS:
-                    unused.append(Unused.of(source, self._why_no_students(source)))
+                    unused.append(Unused.of(source, "for want of the student file"))
                 elif not is_side_file(source, self.cycle) or self._is_side(kinds[main_kind]):
                     kept[kind].append(source)
                 elif holds_side_scores(source, self.cycle):
@@ -208,15 +220,6 @@ class _Assembly:
                 else:
                     unused.append(Unused.of(source, "for want of its own student file"))
         return kept, unused
-
-    def _why_no_students(self, source: Source) -> str:
-        has_scores = _holds_students(source) or score_column(source, self.cycle)
-        if not has_scores or is_named_supplement(source, self.cycle):
-            return "for want of the student file"
-        return (
-            f"for want of the students' weight {self.cycle.design.weight} "
-            "(name other columns with `weight`, `replicates` and `pvs`)"
-        )
 
     def _is_side(self, sources: list[Source]) -> bool:
         return all(is_side_file(source, self.cycle) for source in sources)
@@ -237,12 +240,3 @@ class _Assembly:
 
     def _table(self, sources: Sequence[Source]) -> Table:
         return Table(sources, self.cycle, self.options.missing_codes)
-
-
-def _by_columns(sources: list[Source]) -> list[list[Source]]:
-    """Supplements with the same columns, or of one IEA kind, are one table cut up by country."""
-    alike: dict[str | frozenset[str], list[Source]] = {}
-    for source in sources:
-        name = iea_name(source.name)
-        alike.setdefault(name.kind if name else frozenset(source.variables), []).append(source)
-    return list(alike.values())

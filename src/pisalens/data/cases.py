@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from pisalens.data.census import census_methods
-from pisalens.data.keys import KEYS, SCHOOL, STRATUM, WEIGHT
+from pisalens.data.keys import COUNTRY, KEYS, SCHOOL, STRATUM, STUDENT, WEIGHT
 from pisalens.design.methods import BuiltFromUnits, CountryUnits, Replicated
 from pisalens.design.pooling import Replication
 from pisalens.errors import InputError
@@ -41,6 +41,10 @@ def country_cases(
     names = [variable.name for variable in stored]
     frame = data.read([*names, *(data.design_columns if replicates else [])])
     is_present = (frame[WEIGHT] > 0).cast(pl.Float64).fill_null(0).alias(PRESENT)
+    if data.layout.teacher and data.layout.student:
+        # A student counts once, in parts among their teachers.
+        share = pl.col(WEIGHT) / pl.col(WEIGHT).sum().over(COUNTRY, SCHOOL, STUDENT)
+        is_present = frame.select(share.fill_nan(0).alias(PRESENT)).to_series()
     kept = data.read(names).with_columns(is_present).drop(KEYS)
     school_numbers = frame[SCHOOL].rle_id().cast(pl.Int64).to_numpy()
     has_gaps = frame[WEIGHT].has_nulls() or not frame[WEIGHT].is_finite().all()

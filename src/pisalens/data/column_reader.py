@@ -8,7 +8,7 @@ import polars as pl
 from pisalens.data.aliases import ALIASES, alias_values
 from pisalens.data.contents import Contents
 from pisalens.data.countries import select_countries
-from pisalens.data.joins import join
+from pisalens.data.joins import join, join_teachers
 from pisalens.data.keys import COUNTRY, KEYS, WEIGHT, key_sources
 from pisalens.data.points import POINTS, student_points
 from pisalens.data.roster import ROW, roster
@@ -86,6 +86,10 @@ class ColumnReader:
         return found
 
     @property
+    def _key_columns(self) -> list[str]:
+        return [*key_sources(self.contents.layout).values(), *self.contents.layout.teacher]
+
+    @property
     def _weight_columns(self) -> list[str]:
         """The stored replicate weights, after the full weight that they go with."""
         stored, weight = self.contents.design.stored, self.contents.layout.weight
@@ -93,7 +97,7 @@ class ColumnReader:
 
     def _from_main(self, names: list[str], weights: list[str], known: Columns) -> Columns:
         """Those of the columns that the main table holds, and the `weights` side by side."""
-        roles = [] if known else key_sources(self.contents.layout).values()
+        roles = [] if known else self._key_columns
         held = [name for name in names if name in self.contents.students.variables]
         plain = list(dict.fromkeys([*roles, *held]))
         if known and not plain and not weights:
@@ -110,7 +114,7 @@ class ColumnReader:
 
     def _read_main(self, names: list[str]) -> pl.DataFrame:
         table = self.contents.students
-        design = {*key_sources(self.contents.layout).values(), *self._weight_columns}
+        design = {*self._key_columns, *self._weight_columns}
         # Any column will do to give the number of rows.
         return table.read(names or [next(iter(table.variables))], verbatim=design)
 
@@ -127,6 +131,7 @@ class ColumnReader:
         found = {name: known[name] for name in names if name in known}
         for table in contents.tables[1:]:
             fills = table in contents.supplements and contents.layout.student in table.variables
+            fills = fills or table in contents.teachers
             held = [name for name in names if name in table.variables]
             wanted = [
                 name
@@ -134,9 +139,16 @@ class ColumnReader:
                 if name not in found
                 or (fills and name not in never_filled and found[name].values.has_nulls())
             ]
-            if wanted:
-                for name, new in self._joined(keys, table, wanted).items():
-                    found[name] = _filled(found[name], new) if name in found else new
+            if not wanted:
+                continue
+            if table in contents.teachers:
+                links = keys.hstack(_frame(known, contents.layout.teacher))
+                answers = join_teachers(links, table, wanted, contents.cycle, contents.layout)
+                joined = {values.name: Column(values) for values in answers}
+            else:
+                joined = self._joined(keys, table, wanted)
+            for name, new in joined.items():
+                found[name] = _filled(found[name], new) if name in found else new
         return found
 
     def _joined(self, keys: pl.DataFrame, table: Table, names: list[str]) -> Columns:

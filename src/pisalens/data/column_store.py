@@ -5,6 +5,7 @@ from dataclasses import replace
 from threading import Lock
 
 from pisalens.data.column_reader import Column, ColumnReader, CountryChoice
+from pisalens.data.contents import Contents
 from pisalens.data.keys import COUNTRY
 from pisalens.data.small_tables import SmallTable
 
@@ -31,6 +32,10 @@ class ColumnStore:
     def copy(self) -> "ColumnStore":
         """A store that starts with these columns, and keeps to itself what it reads."""
         return ColumnStore(self._reader, self._known)
+
+    def with_contents(self, contents: Contents) -> "ColumnStore":
+        """An empty store for the same countries in other tables."""
+        return ColumnStore(replace(self._reader, contents=contents))
 
     def with_choices(
         self, countries: CountryChoice | None, difficulties: SmallTable

@@ -25,11 +25,13 @@ class Contents:
     """Tables with more columns for the same respondents."""
     items: Table | None = None
     """The responses to the test's items."""
+    teachers: tuple[Table, ...] = ()
+    """The teachers' answers, if the main table links students to them."""
 
     @property
     def tables(self) -> list[Table]:
         """Every table once, with the main one first."""
-        listed = [self.students, self.schools, *self.supplements, self.items]
+        listed = [self.students, self.schools, *self.supplements, *self.teachers, self.items]
         return list(dict.fromkeys(filter(None, listed)))
 
     @cached_property

@@ -14,6 +14,7 @@ from pisalens.data.column_store import ColumnStore
 from pisalens.data.contents import Contents
 from pisalens.data.countries import without_overlaps
 from pisalens.data.cycles import Cycle
+from pisalens.data.iea_files import about_others
 from pisalens.data.keys import COUNTRY, KEYS
 from pisalens.data.layout import Layout
 from pisalens.data.missing import read_all_or_warn
@@ -23,10 +24,12 @@ from pisalens.data.pooling_checks import check_one_country
 from pisalens.data.roster import ROW
 from pisalens.data.scope import DataScope
 from pisalens.data.table import Table
+from pisalens.data.teachers import Teachers
 from pisalens.data.unused import Unused, unused_hint
+from pisalens.design.facts import Respondents
 from pisalens.design.methods import STORED_WEIGHTS, Design
 from pisalens.errors import InputError, UnsupportedError, listing, nearest
-from pisalens.language.definitions import Definitions, parse_definitions
+from pisalens.language.definitions import Definitions, names_behind, parse_definitions
 from pisalens.language.nodes import split_expressions
 from pisalens.language.variable import Variable, stored_behind, with_inputs
 
@@ -59,6 +62,8 @@ class Dataset:
     """PISA 2000 has a student file, with its own weights, for each domain."""
     other_samples: Mapping[str, "Dataset"] = field(default_factory=dict)
     """The samples beside the main one, by the scores that only they hold, such as `flit`."""
+    teachers: Teachers | None = None
+    """In TIMSS and PIRLS, the link and teacher files that lie beside the students'."""
     definitions: Definitions = field(default_factory=dict)
     """The user's own variables."""
     relabelled: Mapping[str, Variable] = field(default_factory=dict)
@@ -101,6 +106,11 @@ class Dataset:
         return self.contents.design
 
     @property
+    def respondents(self) -> Respondents:
+        """Who the rows are."""
+        return self.design.respondents
+
+    @property
     def students(self) -> Table:
         return self.contents.students
 
@@ -122,7 +132,12 @@ class Dataset:
             return f"{self.cycle.title}, lower grade"
         if self.options.pools_samples:
             return f"{self.cycle.study}, pooled from {self.students.name}"
-        return self.cycle.title + ("" if self.sample == MAIN else f", {self.sample} sample")
+        title = self.cycle.title + ("" if self.sample == MAIN else f", {self.sample} sample")
+        is_main = self.cycle.others or self.respondents in (
+            Respondents.STUDENTS,
+            Respondents.ADULTS,
+        )
+        return title if is_main else f"{title}, {self.respondents.plural}"
 
     @property
     def inputs(self) -> list[InputFile]:
@@ -178,6 +193,16 @@ class Dataset:
         return self.contents.domains
 
     @property
+    def main_score(self) -> str:
+        """What is analysed if nothing is named: mathematics, or else the first domain."""
+        scores = [*self.by_domain] or self.domains
+        if not scores and (self.cycle.is_known and not self.cycle.domains):
+            raise UnsupportedError(
+                f"{self.title} has no test scores. Name a variable; `variables` lists them."
+            )
+        return "math" if "math" in scores or not scores else scores[0]
+
+    @property
     def design_columns(self) -> list[str]:
         """What to `read` for the replicate weights."""
         return list(self.design.method.needs)
@@ -216,7 +241,10 @@ class Dataset:
             hint = f"It has a sample of its own: set `sample` to {other.sample}."
         else:
             known = [variable.name for variable in self.codebook.values()]
+            known += self.teachers.variables if self.teachers else []
             hint = unused_hint(name, self.unused) or nearest(name, known)
+            if any(entry.reason == about_others(Respondents.TEACHERS) for entry in self.unused):
+                hint += " For the teachers' variables, set `respondents` to teachers."
         raise InputError(f"The data hold no variable {name!r}. {hint}")
 
     def define(self, **definitions: str | pl.Expr) -> "Dataset":
@@ -226,9 +254,8 @@ class Dataset:
             definitions: By each new name, SQL text or a Polars expression.
         """
         data = self.with_definitions(parse_definitions(definitions))
-        scope = DataScope(data, definitions)
         for name in definitions:
-            scope.named(name)
+            DataScope(data.with_teachers([name]), definitions).named(name)
         return data
 
     def to_polars(self, names: str | Iterable[str] | None = None) -> pl.DataFrame:
@@ -238,7 +265,7 @@ class Dataset:
             names: Variables or expressions; by default all that the main file holds.
         """
         if named := split_expressions(names):
-            scope = DataScope(self, named)
+            scope = DataScope(self.with_teachers(named), named)
             return scope.frame(map(scope.variable, named))
         return read_all_or_warn(self.read, [*self.students.variables.values()]).drop(KEYS)
 
@@ -304,6 +331,29 @@ class Dataset:
         merged = self.options.with_choices_of(options)
         store = self._store.with_choices(countries, merged.difficulties)
         return replace(self, options=merged, _store=store)
+
+    def with_teachers(self, texts: Iterable[object]) -> "Dataset":
+        """The same data, with a row for each student and teacher if a teacher's variable is named.
+
+        Args:
+            texts: Names and expressions. A score among them says which subject's teachers count.
+        """
+        if not (teachers := self.teachers):
+            return self
+        words = names_behind(texts, self.definitions)
+        unknown = [word for word in words if not DataScope(self).has(word)]
+        has_their_weight = self.options.column_for("weight") in teachers.facts.weights
+        if not (self.layout.teacher or has_their_weight or any(map(teachers.has, unknown))):
+            return self
+        subject = teachers.subject_of(words)
+        contents = teachers.linked(subject)
+        return replace(
+            self,
+            contents=contents,
+            _store=self._store.with_contents(contents),
+            opening_notes=(*self.opening_notes, teachers.note(subject)),
+            teachers=None,
+        )
 
     def with_cycle(self, cycle: Cycle) -> "Dataset":
         """The same values under another cycle's conventions, such as its proficiency levels.

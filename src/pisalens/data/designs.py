@@ -16,14 +16,13 @@ from pisalens.design.methods import (
     StoredColumns,
     StoredReplicates,
 )
-from pisalens.design.replicates import fay_factor
+from pisalens.design.replicates import fay_factor, scheme_factor
 from pisalens.errors import InputError, listing
 
 
 def find_design(
     cycle: Cycle,
     layout: Layout,
-    respondents: Respondents,
     *,
     main: Collection[str],
     columns: Collection[str],
@@ -37,7 +36,7 @@ def find_design(
         raise InputError(
             "`fay` and `factor` describe replicates of your own. Name those with `replicates`."
         )
-    built = BuiltFromUnits(layout.school)
+    respondents, built = cycle.design.respondents, BuiltFromUnits(layout.school)
     if not layout.weight or options.is_waived("replicates"):
         return Design(respondents, built)
     if options.replicates:
@@ -67,9 +66,14 @@ def _own_factor(cycle: Cycle, count: int, options: Loading) -> float:
 
 def _stored_names(cycle: Cycle, count: int, columns: Collection[str]) -> tuple[str, ...]:
     """The replicate weights, also under the names of another cycle, as stacked cycles have them."""
-    for relative in (cycle, *cycles_of_study(cycle.study)):
-        pattern = relative.design.replicates.columns if relative.design.replicates else None
-        if pattern and any(pattern.format(number) in columns for number in (1, 2, count)):
+    is_main = cycle.design.respondents is Respondents.STUDENTS
+    for relative in (cycle, *(cycles_of_study(cycle.study) if is_main else ())):
+        if not (relative.design.replicates and (plain := relative.design.replicates.columns)):
+            continue
+        # ICILS writes SRWGT1 in one cycle and SRWGT01 in another.
+        padded = plain.replace("{}", "{:02}")
+        pattern = padded if padded.format(1) in columns else plain
+        if any(pattern.format(number) in columns for number in (1, 2, count)):
             expected = [pattern.format(number + 1) for number in range(count)]
             return whole_set(expected, columns, "replicate weights", "replicates")
     return ()
@@ -77,8 +81,7 @@ def _stored_names(cycle: Cycle, count: int, columns: Collection[str]) -> tuple[s
 
 def _stored_method(facts: ReplicateFacts, columns: Collection[str]) -> Method:
     if not (stated := facts.by_country):
-        assert facts.fay is not None, "A cycle's replicates need `fay` or `by_country`."
-        return StoredReplicates(fay_factor(facts.count, facts.fay))
+        return StoredReplicates(scheme_factor(facts.scheme, facts.count, facts.fay or 0))
     if absent := [
         name for name in (stated.scheme, stated.count, stated.fay) if name not in columns
     ]:
@@ -95,4 +98,4 @@ def _zones(cycle: Cycle, columns: Collection[str]) -> JackknifeZones | None:
         return None
     if zones.both_halves is None:
         raise unknown_year(cycle, "its jackknife changed in 2015")
-    return JackknifeZones(zones.zone, zones.half, zones.count, zones.both_halves)
+    return JackknifeZones(zones.zone, zones.half, zones.count, zones.both_halves, zones.all_pvs)

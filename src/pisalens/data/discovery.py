@@ -24,6 +24,8 @@ NO_TABLE = "being no table of the survey's data"
 class Sources:
     found: list[Source] = field(default_factory=list)
     unused: list[Unused] = field(default_factory=list)
+    of_teachers: list[File] = field(default_factory=list)
+    """The link and teacher files, which have not been opened."""
 
 
 def find_sources(paths: list[Path], expected: Collection[str]) -> list[Source]:

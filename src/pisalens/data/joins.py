@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pisalens.data.cycles import Cycle
-from pisalens.data.identifiers import lookup
+from pisalens.data.identifiers import as_identifier, lookup
 from pisalens.data.keys import (
     COUNTRY,
     SCHOOL,
@@ -57,6 +57,26 @@ def join(
     is_matched = lookup(keys.select(on), joined.select(*on, _FOUND).unique(on))[_FOUND]
     strays = keys.filter(is_matched.is_null()).drop_nulls(on)
     return Joined(joined.select(columns), strays)
+
+
+def join_teachers(
+    links: pl.DataFrame, table: Table, columns: Sequence[str], cycle: Cycle, layout: Layout
+) -> pl.DataFrame:
+    """A teacher file's columns, for each row of the link file. `links` holds the teacher's IDs."""
+    has_countries = layout.country in table.variables
+    held = [*layout.teacher, *([layout.country] if layout.country and has_countries else [])]
+    frame = table.read(list(dict.fromkeys([*held, *columns])), verbatim=held)
+    if not has_countries and links[COUNTRY].n_unique() > 1:
+        raise InputError(f"{table.name} cannot be joined: it needs {layout.country} too.")
+
+    def ids(rows: pl.DataFrame, countries: pl.Series) -> pl.DataFrame:
+        own = [as_identifier(rows[name]).alias(f"_{name}") for name in layout.teacher]
+        return pl.DataFrame([countries, *own] if has_countries else own)
+
+    theirs = ids(frame, extract_keys(frame.select(held), cycle, layout)[COUNTRY])
+    ours = ids(links, links[COUNTRY])
+    check_unique(theirs, theirs.columns, "teacher", table.name)
+    return lookup(ours, theirs.hstack(frame.select(columns))).select(columns)
 
 
 def join_keys(

@@ -71,7 +71,7 @@ def check_unique(keys: pl.DataFrame, columns: Sequence[str], who: str, file: str
     if not has_duplicates(named.select(columns)):
         return
     twice = named.filter(~pl.struct(columns).is_first_distinct())
-    country, identifier = twice[COUNTRY][0], twice[columns[-1]][0]
+    identifier = twice[columns[-1]][0]
     if named.n_unique() == named.height - twice.height:
         remedy = f"Each {who} may appear once: remove the repeated rows or files."
     else:
@@ -86,7 +86,7 @@ def check_unique(keys: pl.DataFrame, columns: Sequence[str], who: str, file: str
         )
     raise InputError(
         f"In {file}, {twice.height:,} {who} IDs are duplicates within a country, such as "
-        f"{identifier} in {country}. {remedy}"
+        f"{identifier} in {twice[COUNTRY][0]}. {remedy}"
     )
 
 

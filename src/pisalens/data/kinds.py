@@ -19,6 +19,7 @@ TEACHER_IDS = ("CNTTCHID", "IDTEACH")
 
 class Kind(Enum):
     STUDENTS = "student"
+    """The main table, also where its rows are teachers, schools or adults."""
     SCHOOLS = "school"
     ITEMS = "cognitive"
     SUPPLEMENT = "supplementary"
@@ -37,7 +38,7 @@ def sort_by_kind(sources: Sequence[Source], cycle: Cycle, options: Loading) -> K
         (name.country, name.code) for name in names.values() if name.kind == iea_files.STUDENTS
     }
     for source, name in names.items():
-        if name.kind == iea_files.ACHIEVEMENT and (name.country, name.code) in asked:
+        if name.kind in iea_files.REPEATING_STUDENTS and (name.country, name.code) in asked:
             kinds[source] = Kind.SUPPLEMENT
     schools = [source for source in sources if kinds[source] is Kind.SCHOOLS]
     if schools and Kind.STUDENTS in kinds.values():
@@ -55,20 +56,34 @@ def sort_by_kind(sources: Sequence[Source], cycle: Cycle, options: Loading) -> K
 def is_named_supplement(source: Source, cycle: Cycle) -> bool:
     """Whether its name is that of a file with which the publisher adds to the student file."""
     if name := iea_name(source.name):
-        return name.kind in (iea_files.HOMES, iea_files.ACHIEVEMENT)
+        return name.kind in (iea_files.HOMES, *iea_files.REPEATING_STUDENTS)
     return _name_fits(source, cycle.kinds.supplement)
+
+
+def is_link(source: Source, cycle: Cycle) -> bool:
+    """Whether it has a row for each student and teacher, with a weight that is split among them."""
+    return bool(cycle.links and cycle.links.weights_in(source.variables))
+
+
+def by_columns(sources: Sequence[Source]) -> list[list[Source]]:
+    """Tables with the same columns, or of one IEA kind, are one table cut up by country."""
+    alike: dict[str | frozenset[str], list[Source]] = {}
+    for source in sources:
+        name = iea_name(source.name)
+        alike.setdefault(name.kind if name else frozenset(source.variables), []).append(source)
+    return list(alike.values())
 
 
 def _kind_of(source: Source, cycle: Cycle) -> Kind:
     roles, columns = cycle.columns, source.variables
-    is_weighted = cycle.design.weight in columns
+    is_weighted = cycle.design.weight in columns or is_link(source, cycle)
     if _name_fits(source, cycle.kinds.other):
         return Kind.OTHER
     if _name_fits(source, cycle.kinds.supplement):
         return Kind.SUPPLEMENT
     if is_weighted:
         return Kind.STUDENTS
-    if any(name in columns for name in TEACHER_IDS):
+    if any(name in columns for name in TEACHER_IDS if name != roles.student):
         return Kind.OTHER
     if any(ITEM_LABEL.search(variable.label) for variable in columns.values()):
         return Kind.ITEMS

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pisalens.data.cycles import Cycle, cycles_of_study
 from pisalens.data.options import Loading, PvColumns
 from pisalens.data.synonyms import country_column
+from pisalens.design.facts import Respondents
 from pisalens.errors import InputError, UnsupportedError, listing, nearest, split_names
 
 ROLES = ("country", "school", "student", "stratum", "weight", "background")
@@ -28,6 +29,8 @@ class Layout:
     """The roles that the user set to `none`, asking for no weights or for no clustering."""
     country_numbers: Mapping[str, str] = field(default_factory=dict)
     """Codes for the country numbers that only the files' names explain."""
+    teacher: tuple[str, ...] = ()
+    """The teacher's IDs, if there is a row for each student and each of their teachers."""
 
 
 def find_layout(
@@ -41,6 +44,13 @@ def find_layout(
     def column(role: str) -> str | None:
         return _role(role, cycle, columns if role == "background" else main, options)
 
+    links, given = cycle.links, options.column_for("weight")
+    split = links.weights_in(main) if links and given in (None, *links.weights) else []
+    if links and given in links.weights and not split:
+        # That is the link file's weight, which takes over once the teachers are joined.
+        options = replace(options, weight=None)
+    elif split and options.weight is None:
+        options = replace(options, weight=split[0])
     return Layout(
         country=column("country"),
         school=column("school"),
@@ -50,6 +60,7 @@ def find_layout(
         background=column("background"),
         pvs=_own_pvs(options.pvs, columns) if options.pvs else _cycle_pvs(cycle, columns),
         waived=frozenset(filter(options.is_waived, ROLES)),
+        teacher=links.ids_in(main) if links and split else (),
     )
 
 
@@ -64,7 +75,7 @@ def _role(role: str, cycle: Cycle, columns: Collection[str], options: Loading) -
     usual = [cycle.design.weight if role == "weight" else getattr(cycle.columns, role)]
     if role == "background" and usual[0]:
         usual += cycle.other_backgrounds
-    if role in ("school", "student"):
+    if role in ("school", "student") and cycle.design.respondents is Respondents.STUDENTS:
         # Whoever stacks cycles often gives the IDs of one the names of another.
         usual += [getattr(other.columns, role) for other in cycles_of_study(cycle.study)]
     return next((name for name in usual if name in columns), None)

@@ -36,13 +36,13 @@ def open_data(data: Data, loading: Loading) -> Dataset:
 
 
 def serving(data: Dataset, *texts: object) -> Dataset:
-    """The data that hold the scores which some texts name.
+    """The data that hold the scores and the teachers' variables which some texts name.
 
     Financial literacy has a file and weights of its own, and so has each domain of PISA 2000.
     """
     siblings = {**data.by_domain, **data.other_samples}
     if not siblings:
-        return data
+        return data.with_teachers(texts)
     words = (word.lower() for word in names_behind(texts, data.definitions))
     sibling = next((siblings[word] for word in words if word in siblings), None)
     if sibling is None:
@@ -63,5 +63,6 @@ def _sources(data: Data, options: Loading) -> Sources:
         else:
             raise InputError(f"Expected a path or a data frame, but got a {type(part).__name__}.")
     expected = key_columns() | set(filter(None, map(options.column_for, ROLES)))
-    opened = open_files(choose_iea_files(find_files(paths), options), expected)
-    return Sources(in_memory + opened.found, opened.unused)
+    files = choose_iea_files(find_files(paths), options)
+    opened = open_files(files, expected)
+    return Sources(in_memory + opened.found, opened.unused, files.of_teachers)

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Literal
 
+from pisalens.design.facts import Respondents
 from pisalens.errors import choose
 from pisalens.options import Names, Options, option, options_of
 
@@ -28,7 +29,11 @@ class Loading(Options):
     )
     grade: int | str | None = option(None, "4 or 8, for a TIMSS download that holds both.")
     sample: str | None = option(
-        None, "Another sample than the main one, such as bridge or financial; or all to pool them."
+        None,
+        "A sample other than the main one, such as bridge or primary; or all to pool them.",
+    )
+    respondents: Literal["students", "teachers", "schools", "adults"] | None = option(
+        None, "Who the rows are, where a survey samples several kinds; its main one by default."
     )
     define: str | Sequence[str] | Mapping[str, object] | None = option(
         None, 'A variable of your own, as in "Q = quantile_group(ESCS, 5)". Give as many as needed.'
@@ -73,6 +78,10 @@ class Loading(Options):
     def named_sample(self) -> str | None:
         """The `sample` as a word in lower case."""
         return _word(self.sample)
+
+    @property
+    def named_respondents(self) -> Respondents | None:
+        return Respondents(self.respondents) if self.respondents else None
 
     @property
     def named_grade(self) -> int | None:

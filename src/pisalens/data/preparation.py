@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pisalens.data.cycles import Cycle, cycles, cycles_of_study
 from pisalens.data.dating import dating_columns
 from pisalens.data.identifiers import as_country
-from pisalens.data.iea_files import iea_name
+from pisalens.data.iea_files import EVERY_COUNTRY, iea_name
 from pisalens.data.kinds import Kind, Kinds
 from pisalens.data.layout import Layout
 from pisalens.data.options import ALL, Loading
 from pisalens.data.readers.source import Source
 from pisalens.data.readers.view import RowSelection, View
 from pisalens.data.recognition import score_column
-from pisalens.data.selections import OneCycle, OneGrade, TestedIn
+from pisalens.data.selections import OneCycle, OneGrade, OnePopulation, TestedIn
 from pisalens.data.summary_rows import WithoutSummaryRows
 from pisalens.data.synonyms import country_column, named_country
 from pisalens.errors import InputError
@@ -38,6 +38,9 @@ def prepare(kinds: Kinds, main_kind: Kind, cycle: Cycle, options: Loading) -> Ki
             elif by_name and (country := named_country(source)):
                 source = View(source, constants={target: country})
         selections = _cycle_rows(source, cycle, options, target)
+        stacks = cycle.populations
+        if stacks and stacks.column in source.variables and options.named_sample != ALL:
+            selections.append(OnePopulation(stacks, options.named_sample))
         if kind is main_kind:
             weights = (options.column_for("weight"), *cycle.design.weights.values())
             weight = next((name for name in weights if name in source.variables), None)
@@ -53,7 +56,12 @@ def country_numbers(sources: Sequence[Source], layout: Layout, cycle: Cycle) -> 
     found: dict[str, str] = {}
     for source in sources:
         name = iea_name(source.name)
-        if name and layout.country and layout.country in source.variables:
+        if (
+            name
+            and name.country != EVERY_COUNTRY
+            and layout.country
+            and layout.country in source.variables
+        ):
             codes = as_country(source.head([layout.country])[layout.country], cycle).drop_nulls()
             found |= {code: name.country for code in codes.head(1) if code.isdigit()}
     return found

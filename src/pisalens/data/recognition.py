@@ -18,6 +18,8 @@ Evidence = Callable[[Cycle], int]
 Candidates = dict[Source, list[Cycle]]
 EVERYDAY_NAMES = ("AGE", "MALE", "sex", "STRATUM")
 """A survey's variables that any other table could hold too."""
+USUAL_SURVEYS = ("pisa", "timss", "pirls")
+"""Where nothing else tells, a year such as 2018 means a cycle of one of these."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ def choose_cycle(sources: Sequence[Source], options: Loading) -> ChosenCycle:
     shared = [c for c in cycles().values() if all(c in found for found in chosen.values())]
     if not shared and options.named_cycle == ALL:
         shared = [c for c in cycles().values() if any(c in found for found in chosen.values())]
+    shared = _usual(shared)
     studies = {cycle.study for cycle in shared}
     scored = {cycle.study for cycle in shared if any(score_column(s, cycle) for s in chosen)}
     if not shared or len(scored) > 1:
@@ -74,7 +77,7 @@ def score_column(source: Source, cycle: Cycle) -> str | None:
 
 
 def _layout_fit(source: Source, cycle: Cycle) -> int:
-    return sum(name in source.variables for name in cycle.signature)
+    return max(len(source.variables.keys() & names) for names in cycle.signatures)
 
 
 def _possible_cycles(source: Source, named: str | None, *, by_name: bool = True) -> list[Cycle]:
@@ -105,7 +108,13 @@ def _possible_cycles(source: Source, named: str | None, *, by_name: bool = True)
         best = max(map(weigh, found))
         found = [cycle for cycle in found if weigh(cycle) == best]
     # A table of one's own counts as a survey's only if its year shows too.
-    return found if is_survey or named or len(found) == 1 else []
+    if is_survey or named:
+        return found
+    return _usual(found) if len(_usual(found)) == 1 else []
+
+
+def _usual(possible: list[Cycle]) -> list[Cycle]:
+    return [cycle for cycle in possible if cycle.survey in USUAL_SURVEYS] or possible
 
 
 def _stacks(source: Source, dating: list[str], asked: list[Cycle], first_year: int | None) -> bool:
@@ -126,7 +135,7 @@ def _content_evidence(source: Source) -> list[Evidence]:
         return any(_has_labels(source, rule.column, {"female", "male"}) for rule in rules)
 
     def is_official(cycle: Cycle) -> int:
-        if cycle.grade:
+        if cycle.samples:
             return bool((name := iea_name(source.name)) and cycle in name.cycles)
         return bool(cycle.files and re.search(cycle.files, source.name, re.IGNORECASE))
 
@@ -167,7 +176,7 @@ def _has_labels(source: Source, column: str, labels: set[str]) -> bool:
 
 def _has_sign_of(source: Source, cycle: Cycle) -> bool:
     """Whether a table under names of its own keeps a survey's variable, or has it in its name."""
-    own = {*cycle.signature, *cycle.variables} - {*EVERYDAY_NAMES, "CNT"}
+    own = {*cycle.signatures[0], *cycle.variables} - {*EVERYDAY_NAMES, "CNT"}
     if cycle.reuses_names:
         sex = {rule.column for rule in cycle.aliases.get("sex", ())}
         own -= {name for name, known in cycle.variables.items() if known.theme} - sex

@@ -47,11 +47,24 @@ def roster(frame: pl.DataFrame, contents: Contents, *, pools_samples: bool) -> p
             "full, from the original file."
         )
     if not pools_samples:
-        if layout.student and has_duplicates(keys.select(COUNTRY, STUDENT).drop_nulls()):
+        if layout.teacher:
+            _check_links(keys, frame.select(layout.teacher), table.name)
+        elif respondents is Respondents.SCHOOLS and layout.school:
+            check_unique(keys.drop(ROW, FILE), [COUNTRY, SCHOOL], "school", table.name)
+        elif layout.student and has_duplicates(keys.select(COUNTRY, STUDENT).drop_nulls()):
             keys = _told_apart(keys, frame[layout.student], contents)
         if len(counts) > 1:
             check_one_sample(keys, table, cycle)
     return keys.drop(FILE).sort(COUNTRY, SCHOOL, STUDENT, WEIGHT, ROW)
+
+
+def _check_links(keys: pl.DataFrame, teachers: pl.DataFrame, file: str) -> None:
+    links = teachers[keys[ROW]].hstack(keys.select(COUNTRY, STUDENT)).drop_nulls()
+    if has_duplicates(links):
+        raise InputError(
+            f"In {file}, {links.height - links.n_unique():,} rows repeat a student with the same "
+            "teacher. Keep one row for each pair, and each cycle in a folder of its own."
+        )
 
 
 def _told_apart(keys: pl.DataFrame, ids: pl.Series, contents: Contents) -> pl.DataFrame:

@@ -44,9 +44,13 @@ class DataScope:
         return [*{name.upper(): data.variable(name) for name in names if data.has(name)}.values()]
 
     def background(self) -> Variable:
-        """The socio-economic index: ESCS in PISA, the home resources scale in TIMSS and PIRLS."""
+        """The socio-economic index: ESCS in PISA, and its nearest like in the other surveys."""
         if not self._data.layout.background:
-            usual = self._data.cycle.columns.background
+            if not (usual := self._data.cycle.columns.background):
+                who = self._data.respondents.plural
+                raise UnsupportedError(
+                    f"{self._data.cycle.title} has no socio-economic index of {who}."
+                )
             raise UnsupportedError(f"The data lack the socio-economic index {usual}.")
         return self._data.variable(self._data.layout.background)
 

@@ -22,22 +22,24 @@ MOST_CODES = 12
 def search(data: Dataset, words: Sequence[str]) -> pl.DataFrame:
     """The variables whose name or label holds every word, with the countries that have values."""
     wanted = " ".join(words).casefold().split()
+    of_teachers = data.teachers.variables if data.teachers else {}
+    listed = [*data.codebook.values(), *(v for n, v in of_teachers.items() if not data.has(n))]
     found = [
         variable
-        for variable in data.codebook.values()
+        for variable in listed
         if all(
             word in f"{variable.name} {variable.label} {variable.title}".casefold()
             for word in wanted
         )
     ]
     if not found:
-        vocabulary = {w for v in data.codebook.values() for w in f"{v.name} {v.label}".split()}
+        vocabulary = {w for v in listed for w in f"{v.name} {v.label}".split()}
         raise InputError(
             f"No variable matches {' '.join(words)!r}. {nearest(wanted[0], vocabulary)}"
         )
     len(data)  # Reads the keys once, for every batch to share.
     covered: dict[str, int] = {}
-    stored = [v for v in found if v not in POINTS and v.name not in ALIASES]
+    stored = [v for v in found if data.has(v.name) and v not in POINTS and v.name not in ALIASES]
     for start in range(0, len(stored), COLUMNS_AT_ONCE):
         covered |= _count_countries(data, stored[start : start + COLUMNS_AT_ONCE])
     for alias in (variable for variable in found if variable.name in ALIASES):

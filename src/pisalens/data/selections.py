@@ -1,17 +1,25 @@
-"""Picks one cycle or one grade from a table that stacks several."""
+"""Picks the rows of one cycle, grade, sample or kind from a table that holds several."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
 from pisalens.data.cycles import Cycle
+from pisalens.data.cycles.facts import Populations
 from pisalens.data.dating import COUNTING_COLUMNS, filled_values, row_years
 from pisalens.data.identifiers import as_country
+from pisalens.data.options import MAIN
+from pisalens.data.readers.numbers import require_numbers
+from pisalens.data.readers.source import Source
 from pisalens.data.readers.view import RowSelection, Selected
+from pisalens.data.synonyms import country_column
 from pisalens.errors import InputError, listing
 from pisalens.language.variable import code_text
 
+NO_WEIGHT = (999_998.0, 999_999.0)
+"""The IEA's codes for a weight that a row does not have."""
 FEWEST_UNDATED = 0.1
 """Undated rows are a cycle of their own from this share on. Fewer may be gaps left by a merge."""
 
@@ -132,3 +140,83 @@ def _grade_codes(values: pl.Series) -> pl.Series:
     text = values.cast(pl.String).str.to_lowercase()
     digits = text.str.replace_many({"lower": "1", "upper": "2"}).str.extract(r"(\d+)")
     return digits.cast(pl.Int64)
+
+
+@dataclass(frozen=True)
+class OnePopulation(RowSelection):
+    """One sample of a table that stacks several, such as TALIS's levels of schooling."""
+
+    facts: Populations
+    wanted: str | None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.facts.column,)
+
+    def select(self, frame: pl.DataFrame, file: str) -> Selected:
+        codes = _grade_codes(frame[self.facts.column])
+        held = {code: self.facts.codes.get(code, str(code)) for code in codes.drop_nulls().unique()}
+        wanted = self.wanted or MAIN
+        if len(held) < 2 and (not self.wanted or self.wanted not in self.facts.codes.values()):
+            return Selected()
+        if not (own := [code for code, name in held.items() if name == wanted]):
+            raise InputError(
+                f"By its {self.facts.column}, {file} holds no {wanted} sample. Choose one with "
+                f"`sample`: {listing(sorted(held.values()))}."
+            )
+        kept = codes.is_in(own).fill_null(False)
+        others = listing(sorted(set(held.values()) - {wanted}))
+        return Selected(
+            kept,
+            f"Not used, being of other samples ({others}), which `sample` can choose: "
+            f"{(~kept).sum():,} rows of {file}.",
+        )
+
+
+@dataclass(frozen=True)
+class Weighted(RowSelection):
+    """The rows of a link file that have a weight, such as those of the mathematics teachers."""
+
+    weight: str
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.weight,)
+
+    def select(self, frame: pl.DataFrame, file: str) -> Selected:
+        return Selected(_has_weight(frame[self.weight]))
+
+
+@dataclass(frozen=True)
+class OnePerSchool(RowSelection):
+    """A row for each school, from a table in which its students or teachers repeat its answers."""
+
+    keys: tuple[str, ...]
+    weight: str
+
+    @classmethod
+    def of(
+        cls, source: Source, country: str | None, school: str | None, weight: str | None
+    ) -> Self:
+        if not (school and weight and school in source.variables):
+            raise InputError(f"{source.name} needs {school} to tell its schools apart.")
+        return cls((*filter(None, [country_column(source.variables, country)]), school), weight)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.keys, self.weight)
+
+    def select(self, frame: pl.DataFrame, file: str) -> Selected:
+        first = pl.int_range(pl.len()).first().over(self.keys)
+        firsts = frame.select(first).to_series()
+        kept = (firsts == pl.int_range(frame.height, eager=True)) & _has_weight(frame[self.weight])
+        note = (
+            f"The schools come from {file}, which repeats their answers. Any school that is not "
+            "in it is missed, so prefer the school file."
+        )
+        return Selected(kept, note, firsts)
+
+
+def _has_weight(values: pl.Series) -> pl.Series:
+    weights = require_numbers(values, f"The weight {values.name}").cast(pl.Float64).fill_nan(None)
+    return ((weights > 0) & ~weights.is_in(NO_WEIGHT)).fill_null(False)

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from pisalens.data.countries import country_in_name
 from pisalens.data.cycles import cycles
-from pisalens.data.iea_files import iea_name
+from pisalens.data.iea_files import EVERY_COUNTRY, iea_name
 from pisalens.data.readers.source import Source
 from pisalens.data.readers.view import View
 
@@ -45,7 +45,7 @@ def country_column(columns: Iterable[str], first: str | None = None) -> str | No
 
 def named_country(source: Source) -> str | None:
     """The country in the name of a table's sheet, file or folder, such as CNT=JPN."""
-    if iea := iea_name(source.name):
+    if (iea := iea_name(source.name)) and iea.country != EVERY_COUNTRY:
         return iea.country
     path = PurePath(source.origin or source.name)
     names = (source.part, path.name.partition(".")[0], path.parent.name)

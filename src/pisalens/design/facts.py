@@ -44,11 +44,12 @@ class SchemeColumns(Facts, frozen=True):
 
 
 class ReplicateFacts(Facts, frozen=True):
-    """Replicate weights that the files hold. They have either `fay` or `by_country`."""
+    """Replicate weights that the files hold. They have either one scheme, or one `by_country`."""
 
     count: int
     columns: str | None = None
     """The pattern of their names, such as `W_FSTURWT{}`."""
+    scheme: Scheme = "FAY"
     fay: float | None = None
     by_country: SchemeColumns | None = None
 
@@ -62,6 +63,8 @@ class ZoneFacts(Facts, frozen=True):
     """Empty zones add nothing to a variance, so the largest count serves if the year is unknown."""
     both_halves: bool | None = None
     """Whether each zone gives two replicates. It is None if the year is unknown."""
+    all_pvs: bool = False
+    """Whether every plausible value counts in the sampling variance, even without both halves."""
 
 
 class DesignFacts(Facts, frozen=True):

@@ -122,6 +122,7 @@ class JackknifeZones(Method):
     half: str
     count: int
     both_halves: bool
+    all_pvs: bool = False
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -137,7 +138,7 @@ class JackknifeZones(Method):
         weights = _scaled(units.weight, factors.T)
         if self.both_halves:
             return Replicated(weights, 0.5)
-        return Replicated(weights, 1.0, first_pv_only=True)
+        return Replicated(weights, 1.0, first_pv_only=not self.all_pvs)
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,11 @@ def with_average(
             raise InputError(f"{data.title} holds too few OECD members for their average.")
         if left_out := sorted(omitted.intersection(held)):
             notes = [f"As when it was first published, it leaves out {listing(left_out)}."]
+    elif kind == "auto" and not data.options.countries:
+        outside = [code for code in members if code in data.cycle.outside_average]
+        if outside and len(members) - len(outside) > 1:
+            members = [code for code in members if code not in outside]
+            notes = [f"Like the published average, it leaves out {listing(outside)}."]
     members = [code for code in members if among is None or code in among]
     if len(members) < 2:
         return estimates

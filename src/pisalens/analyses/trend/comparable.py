@@ -1,5 +1,6 @@
 """Makes the cycles of a trend comparable: the same countries, levels, labels and ESCS scale."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -35,28 +36,31 @@ def made_comparable(
 ) -> Comparable:
     """The cycles on one scale of ESCS and under the same labels, as far as that can be done."""
     latest, flags, notes = datasets[max(datasets)], [], list[str]()
-    if latest.cycle.study == "PISA":
-        if any(variable.name == "ESCS" for variable in used):
-            datasets, notes = with_one_escs(datasets, escs_file)
-            flags += [NOT_RESCALED] if notes else []
-        # A link error of the user's own vouches for the scale of their variable.
-        indices = [v.name for v in used if v.name not in vouched and _is_index(latest, v)]
-        flags += [f"{name} may not be on one scale across cycles" for name in indices]
-        if indices:
-            notes.append(
-                f"The OECD scales most indices anew in each cycle, and {listing(indices)} may be "
-                "among them. Compare its questions instead, or check the technical report."
-            )
+    if latest.cycle.study == "PISA" and any(variable.name == "ESCS" for variable in used):
+        datasets, notes = with_one_escs(datasets, escs_file)
+        flags += [NOT_RESCALED] if notes else []
+    # A link error of the user's own vouches for the scale of their variable.
+    indices = [v.name for v in used if v.name not in vouched and _is_index(latest, v)]
+    flags += [f"{name} may not be on one scale across cycles" for name in indices]
+    if indices:
+        notes.append(
+            f"{latest.cycle.study} scales most indices anew in each cycle, and {listing(indices)} "
+            "may be among them. Compare its questions instead, or check the technical report."
+        )
     datasets, label_notes = with_common_labels(datasets, used)
     return Comparable(datasets, tuple(flags), notes + label_notes)
 
 
 def _is_index(data: Dataset, variable: Variable) -> bool:
-    """Whether it is a scale around 0, as against an answer, a count or a score."""
-    if variable.name == "ESCS" or score_name(data, variable):
+    """Whether it is a scale, as against an answer, a count or a score. PISA's lie around 0."""
+    is_pisa = data.cycle.study == "PISA"
+    is_named_so = is_pisa or re.fullmatch(data.cycle.scaled_anew, variable.name)
+    if not is_named_so or variable.name == "ESCS" or score_name(data, variable):
         return False
     values = data.read([variable.name])[variable.name]
-    return values.dtype.is_float() and (values < 0).any() and (values % 1 != 0).any()
+    return (
+        values.dtype.is_float() and (values % 1 != 0).any() and (not is_pisa or (values < 0).any())
+    )
 
 
 def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
@@ -93,7 +97,7 @@ def with_latest_conventions(datasets: Datasets) -> Datasets:
 
     def updated(cycle: Cycle) -> Cycle:
         oecd, domains = latest.oecd or cycle.oecd, latest.domains or cycle.domains
-        return structs.replace(cycle, oecd=oecd, domains=domains)
+        return structs.replace(cycle, oecd=oecd, domains=domains, levels=latest.levels)
 
     return {year: data.with_cycle(updated(data.cycle)) for year, data in datasets.items()}
 

@@ -53,7 +53,9 @@ class Trend(Wrapping):
 
     takes: ClassVar[Takes] = Takes.SEVERAL
 
-    of: Subject = option("math", "What the statistic takes: a variable, two, or a formula.")
+    of: Subject | None = option(
+        None, "What the statistic takes: a variable, two, or a formula; by default the main score."
+    )
     link_error: LinkErrors = option(
         None,
         "In score points, or one for each earlier cycle, as in 2012=3.3,2015=2.3. Of several "
@@ -62,8 +64,9 @@ class Trend(Wrapping):
     escs: str | None = option(None, "The OECD's trend ESCS file, if it does not lie with the data.")
 
     def run(self, data: Sequence[Data], running: Running) -> Result:
-        statistics = self.wrapped(self.of).for_each_variable()
         opened = self._open(data)
+        subject = opened[max(opened)].main_score if self.of is None else self.of
+        statistics = self.wrapped(subject).for_each_variable()
         given = given_errors(self.link_error, [*opened][:-1])
         if given:
             check_subjects(given, [*statistics], _names(statistics.values(), opened[max(opened)]))
@@ -77,7 +80,7 @@ class Trend(Wrapping):
             source=estimates.source,
             inputs=tuple(entry for own in opened.values() for entry in own.inputs),
         )
-        settings = {**run.settings, "cycle": self.cycle, "countries": self.countries}
+        settings = {**run.settings, "of": subject, "cycle": self.cycle, "countries": self.countries}
         return Result.of(estimates, replace(run, settings=settings))
 
     def _open(self, data: Sequence[Data]) -> Datasets:
@@ -91,7 +94,7 @@ class Trend(Wrapping):
     def _trend(
         self, statistic: Statistic, opened: Datasets, given: GivenErrors, jobs: int | None
     ) -> Estimates:
-        served = {year: serving(own, *statistic.expressions()) for year, own in opened.items()}
+        served = {year: serving(own, *statistic.texts()) for year, own in opened.items()}
         datasets = with_latest_conventions(served)
         if is_just_oecd(self.countries):
             oecd = Loading(countries="oecd")
@@ -156,7 +159,7 @@ def _names(statistics: Iterable[Statistic], latest: Dataset) -> set[str]:
     """What a link error can be given for: the stored variables, and the scales of the scores."""
     names = set()
     for statistic in statistics:
-        data = serving(latest, *statistic.expressions())
+        data = serving(latest, *statistic.texts())
         for variable in statistic.query(data, None).scope.mentioned:
             names |= {variable.name, score_name(data, variable) or variable.name}
     return names

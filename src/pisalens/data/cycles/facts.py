@@ -1,14 +1,14 @@
 """The typed facts that a cycle's TOML file can state."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from msgspec import field as toml_field
 from msgspec import structs
 
-from pisalens.design.facts import DesignFacts, Facts
+from pisalens.design.facts import DesignFacts, Facts, Respondents
 from pisalens.language.variable import Code
 
 
@@ -20,7 +20,7 @@ class RoleColumns(Facts, frozen=True):
     student: str | None = None
     stratum: str | None = None
     background: str = "ESCS"
-    """The socio-economic index."""
+    """The socio-economic index. It is empty for a survey that has none."""
 
 
 class ScoreFacts(Facts, frozen=True):
@@ -68,6 +68,56 @@ class AliasRule(Facts, frozen=True):
     """For each of the alias's labels, a regular expression for the column's codes or labels."""
     partial: bool = False
     """Whether the column has other values too, which say nothing about the alias."""
+
+
+class OtherRespondents(Facts, frozen=True):
+    """The columns of teachers or schools that a survey samples beside its main respondents."""
+
+    id: str | None = None
+    replicates: str | None = None
+    """The pattern of their replicate weights' names."""
+    zone: str | None = None
+    half: str | None = None
+    sex: tuple[AliasRule, ...] = ()
+
+
+class Subject(Facts, frozen=True):
+    """What a student's teacher may teach."""
+
+    weight: str
+    """The link file's column that splits a student's weight among the teachers of this subject."""
+    scores: str
+    variables: str
+    """Regular expressions for its scores, and for the questions that only its teachers answer."""
+
+
+class LinkFacts(Facts, frozen=True):
+    """How teachers are joined to their students, where only students are sampled."""
+
+    ids: tuple[tuple[str, ...], ...]
+    """The sets of columns that can each tell one teacher's class from another."""
+    weight: str
+    """The column that splits a student's weight among all their teachers."""
+    subjects: Mapping[str, Subject] = {}
+
+    @property
+    def weights(self) -> list[str]:
+        return [self.weight, *(subject.weight for subject in self.subjects.values())]
+
+    def ids_in(self, columns: Collection[str]) -> tuple[str, ...]:
+        """The first set of IDs that a table holds; empty if it holds none."""
+        return next((ids for ids in self.ids if all(name in columns for name in ids)), ())
+
+    def weights_in(self, columns: Collection[str]) -> list[str]:
+        """The weights that a table holds, if it is a link file."""
+        return [name for name in self.weights if name in columns] if self.ids_in(columns) else []
+
+
+class Populations(Facts, frozen=True):
+    """The column that tells a survey's samples apart where one table holds several."""
+
+    column: str
+    codes: Mapping[int, str]
 
 
 class ListedVariable(Facts, frozen=True):
@@ -166,6 +216,9 @@ class Cycle(Facts, frozen=True, dict=True):
     """The countries whose trends do not use the upper of two grades."""
     samples: Mapping[str, str] = {}
     """Each sample's name, by the code that ends the names of its files."""
+    letters: Mapping[str, str] = {}
+    """The same by the letter that starts them, for samples of other grades or school levels."""
+    populations: Populations | None = None
     side_samples: Mapping[str, SideSample] = {}
 
     number: float | None = None
@@ -183,6 +236,9 @@ class Cycle(Facts, frozen=True, dict=True):
 
     columns: RoleColumns = RoleColumns()
     design: DesignFacts = DesignFacts()
+    others: Mapping[Respondents, OtherRespondents] = toml_field(default={}, name="respondents")
+    """Who else is sampled in their own right."""
+    links: LinkFacts | None = None
 
     scores: ScoreFacts = ScoreFacts()
     domains: Mapping[str, Domain] = {}
@@ -204,6 +260,8 @@ class Cycle(Facts, frozen=True, dict=True):
     regions: Mapping[str, str] = {}
     """The country of each region whose code has meant different places."""
     withheld: Mapping[str, WithheldScores] = {}
+    outside_average: tuple[str, ...] = ()
+    """The countries that the publisher's average of all participants leaves out."""
 
     needs_link_error: bool = True
     link_errors: Mapping[str, Mapping[int, float]] = {}
@@ -212,6 +270,8 @@ class Cycle(Facts, frozen=True, dict=True):
     """The domains whose earlier scores are on another scale."""
     redefines: str = ""
     """A regular expression for the variables whose meaning differs from the cycle before."""
+    scaled_anew: str = ""
+    """A regular expression for the indices whose scale may be another in each cycle."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cycle) and self.key == other.key
@@ -240,6 +300,33 @@ class Cycle(Facts, frozen=True, dict=True):
         return f"{self.study} {self.year}" if self.year else self.study
 
     @property
+    def sampled(self) -> list[Respondents]:
+        """Everyone whom it samples in their own right, its main respondents first."""
+        return [self.design.respondents, *self.others]
+
+    def of_respondents(self, who: Respondents) -> "Cycle":
+        """The facts that hold when the rows are some of those whom it has `sampled`."""
+        if who is self.design.respondents:
+            return self
+        own, design = self.others[who], self.design
+        replicates, zones = None, None
+        if own.replicates and design.replicates:
+            replicates = structs.replace(design.replicates, columns=own.replicates)
+        if own.zone and own.half and design.zones:
+            zones = structs.replace(design.zones, zone=own.zone, half=own.half)
+        return structs.replace(
+            self,
+            design=DesignFacts(who, design.weights, replicates=replicates, zones=zones),
+            columns=structs.replace(self.columns, student=own.id, background=""),
+            aliases={**self.aliases, "sex": own.sex},
+            others={},
+            links=None,
+            scores=ScoreFacts(),
+            domains={},
+            outside_average=(),
+        )
+
+    @property
     def role_columns(self) -> list[str]:
         """The columns that have a role, such as the country's and the respondents' weight."""
         return [name for name in (*structs.astuple(self.columns), self.design.weight) if name]
@@ -259,16 +346,24 @@ class Cycle(Facts, frozen=True, dict=True):
         return known
 
     @cached_property
-    def signature(self) -> tuple[str, ...]:
-        """The columns that tell this cycle's layout from the others'."""
-        roles, replicates = self.columns, self.design.replicates
+    def signatures(self) -> list[tuple[str, ...]]:
+        """For each kind of table, the columns that tell this cycle's layout from the others'."""
+        found = [self.of_respondents(who)._signature for who in self.sampled]
+        if self.links:
+            ids = dict.fromkeys(name for ids in self.links.ids for name in ids)
+            found.append((*found[0], *ids, *self.links.weights))
+        return found
+
+    @property
+    def _signature(self) -> tuple[str, ...]:
+        roles, replicates, zones = self.columns, self.design.replicates, self.design.zones
         patterns = [domain.pvs for domain in self.domains.values()]
         if replicates and replicates.columns:
             patterns.append(replicates.columns)
         last = self.scores.pvs or 2
         numbered = [pattern.format(n) for pattern in patterns for n in (1, last)]
         names = (roles.country, roles.school, roles.student, self.design.weight, *numbered)
-        return tuple(name for name in names if name)
+        return tuple(name for name in (*names, zones.zone if zones else None) if name)
 
 
 OWN_TABLE = Cycle("own", study="Own table")

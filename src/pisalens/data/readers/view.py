@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from pisalens.data.missing import UnclearCodesError
 from pisalens.data.readers.source import Source
 from pisalens.errors import InputError, listing
 from pisalens.language.variable import Variable
@@ -16,6 +17,8 @@ class Selected:
     kept: pl.Series | None = None
     """Whether each row stays. None stands for all rows."""
     note: str = ""
+    stands_for: pl.Series | None = None
+    """For each row, the place of the kept one that stands for it, and so must agree with it."""
 
 
 class RowSelection(ABC):
@@ -44,6 +47,7 @@ class View(Source):
         self._source, self._selections = source, selections
         self._synonyms, self._constants = synonyms or {}, constants or {}
         self._kept: pl.Series | None = None
+        self._stands_for: pl.Series | None = None
         self._is_selected = not selections
         self._own_notes: list[str] = []
         self.variables = {
@@ -60,6 +64,8 @@ class View(Source):
         frame = self._source.read(self._stored([*columns, *marks]), keep_codes=keep_codes)
         if not self._is_selected:
             self._select_rows(frame)
+        if self._stands_for is not None:
+            self._check_repeated(frame, self._stands_for)
         frame = self._named(frame if self._kept is None else frame.filter(self._kept), columns)
         self.rows, self.notes = frame.height, [*self._source.notes, *self._own_notes]
         return frame
@@ -105,14 +111,23 @@ class View(Source):
             )
         return values
 
+    def _check_repeated(self, frame: pl.DataFrame, stands_for: pl.Series) -> None:
+        if own := [column.name for column in frame if column.ne_missing(column[stands_for]).any()]:
+            raise UnclearCodesError(
+                f"In {self.name}, {listing(own)} varies within schools, so it is no school's "
+                "answer. Leave out `respondents` to analyse it.",
+                own,
+            )
+
     def _select_rows(self, frame: pl.DataFrame) -> None:
-        places, notes = pl.int_range(frame.height, eager=True), []
+        places, notes = pl.int_range(frame.height, eager=True), list[str]()
         for selection in self._selections:
             marks = self._named(frame, selection.columns).select(pl.all().gather(places))
             selected = selection.select(marks, self.name)
             if selected.kept is not None and not selected.kept.all():
                 places = places.filter(selected.kept)
-                notes.append(selected.note)
+                notes += filter(None, [selected.note])
+                self._stands_for = selected.stands_for
         if len(places) < frame.height:
             self._kept = pl.repeat(False, frame.height, eager=True).scatter(places, True)
         self._own_notes, self._is_selected = notes, True
