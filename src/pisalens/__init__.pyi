@@ -24,7 +24,7 @@ def demo(*, domain: str | collections.abc.Sequence[str] | None = None, focus: st
     """A report on twelve simulated countries in three planted groups, to see what pisalens does.
 
     Args:
-        domain: math, read or scie; several of them; or all.
+        domain: A score such as math, read or cil; several of them; or all.
         focus: A country to highlight and to write the findings about.
     """
 
@@ -35,7 +35,7 @@ def report(data: object, *, domain: str | collections.abc.Sequence[str] | None =
 
     Args:
         data: A file, a zip, a folder, a fetched cycle, a frame, or what `load` gave.
-        domain: math, read or scie; several of them; or all.
+        domain: A score such as math, read or cil; several of them; or all.
         focus: A country to highlight and to write the findings about.
     """
 

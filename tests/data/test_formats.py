@@ -43,7 +43,7 @@ def test_real_spss_files_read_cell_for_cell_as_in_pyreadstat(real):
 
 def test_fixed_width_school_file_of_2000(real):
     data = pisalens.load(real / "pisa2000-schools")
-    assert (data.title, len(data)) == ("PISA 2000", 8526)
+    assert (data.title, len(data)) == ("PISA 2000, schools", 8526)
     assert data.variable("sc03q01").label == "School public/private - Q3"
     assert data.variable("SC03Q01").categories == {1: "Public", 2: "Private"}
     assert data.variable("SC05Q07").categories == {1: "Yes", 2: "No"}

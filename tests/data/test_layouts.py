@@ -175,13 +175,13 @@ def test_the_ieas_file_names_give_the_countries(tmp_path):
 
 def test_student_files_under_another_weight_say_so(tmp_path):
     rows = timss(1)
-    names = {"TOTWGT": "TOTWGTS"} | {name: f"PV{name[-1]}CIL" for name in SCORES}
-    rows.rename(names).drop("JKZONE", "JKREP").write_csv(tmp_path / "bsgturi1.csv")
+    names = {"TOTWGT": "STUWGT"} | {name: f"PV{name[-1]}ART" for name in SCORES}
+    rows.rename(names).drop("JKZONE", "JKREP").write_csv(tmp_path / "bsgturm7.csv")
     schools = rows.select("IDCNTRY", "IDSCHOOL", SCHWGT=2).unique()
-    schools.write_csv(tmp_path / "bcgturi1.csv")
+    schools.write_csv(tmp_path / "bcgturm7.csv")
     notes = " ".join(pisalens.load(tmp_path).notes)
     assert "for want of the students' weight TOTWGT" in notes
-    assert means(tmp_path, weight="TOTWGTS", pvs="PV*CIL") == pytest.approx(
+    assert means(tmp_path, weight="STUWGT", pvs="PV*ART") == pytest.approx(
         {"TUR": timss_mean(rows)}
     )
 

@@ -1,47 +1,13 @@
-"""Surveys of other designs than PISA's need facts alone, and no code."""
-
-import tomllib
+"""The designs of PIAAC and TALIS, against a plain computation on invented rows."""
 
 import numpy as np
 import polars as pl
 import pytest
 
 import pisalens
-from pisalens.data.cycles import cycles, parse_cycle
 from pisalens.design.facts import Respondents
 from pisalens.errors import InputError
 
-ADULTS = """
-study = "Adults"
-year = 2012
-columns = { country = "CNTRYID", student = "SEQID" }
-scores = { pvs = 10, valid = [0, 500] }
-domains.lit = { label = "Literacy", pvs = "PVLIT{}" }
-
-[design]
-respondents = "adults"
-weights.adults = "SPFWT0"
-
-[design.replicates]
-columns = "SPFWT{}"
-count = 80
-
-[design.replicates.by_country]
-scheme = "VEMETHODN"
-codes = { 1 = "JK1", 2 = "JK2", 3 = "BRR", 4 = "FAY" }
-count = "VENREPS"
-fay = "VEFAYFAC"
-"""
-TEACHERS = """
-study = "Teachers"
-year = 2013
-columns = { country = "CNTRY", school = "IDSCHOOL", student = "IDTEACH" }
-
-[design]
-respondents = "teachers"
-weights = { teachers = "TCHWGT", schools = "SCHWGT" }
-replicates = { columns = "TRWGT{}", count = 100, fay = 0.5 }
-"""
 # Each country's scheme, number of replicates and Fay coefficient, and the factor that they imply.
 SCHEMES = {
     "AUT": (1, 80, 0.0, 79 / 80),
@@ -51,12 +17,6 @@ SCHEMES = {
 }
 LITERACY = [f"PVLIT{number}" for number in range(1, 11)]
 ROWS = 200
-
-
-@pytest.fixture(autouse=True)
-def surveys(monkeypatch):
-    for key, text in (("adults2012", ADULTS), ("teachers2013", TEACHERS)):
-        monkeypatch.setitem(cycles(), key, parse_cycle(key, tomllib.loads(text)))
 
 
 def weight_columns(random, full, pattern, count):
@@ -149,13 +109,13 @@ def test_the_literacy_of_four_countries_in_piaac(real):
 def teachers():
     random = np.random.default_rng(2)
     ids = {"CNTRY": "JPN", "IDSCHOOL": np.arange(ROWS) // 5, "IDTEACH": np.arange(ROWS)}
-    hours = {"HOURS": random.normal(50, 8, ROWS)}
+    hours = {"HOURS": random.normal(50, 8, ROWS), "TT2G01": 1 + np.arange(ROWS) % 2}
     return pl.DataFrame(ids | hours | weight_columns(random, "TCHWGT", "TRWGT{}", 100))
 
 
 def test_a_survey_without_plausible_values(teachers):
     data = pisalens.load(teachers)
-    assert (data.title, data.domains) == ("Teachers 2013", [])
+    assert (data.title, data.domains) == ("TALIS 2013", [])
     weights = ["TCHWGT", *(f"TRWGT{number}" for number in range(1, 101))]
     found = pisalens.mean(data, "HOURS").table["estimate", "se"].row(0)
     assert found == pytest.approx(plain_mean(teachers, ["HOURS"], weights, 0.04))

@@ -12,7 +12,7 @@ from pisalens.analyses.network.request import Network, PooledStudy
 from pisalens.analyses.outputs import Save
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.statistic import Statistic
-from pisalens.analyses.study import StudyRequest, main_score
+from pisalens.analyses.study import StudyRequest
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data, open_data, serving
 from pisalens.data.scope import DataScope
@@ -44,7 +44,7 @@ class Report(StudyRequest):
 
     runs_with: ClassVar[tuple[str, ...]] = ("jobs", "scheduler", "out", "figures")
 
-    domain: Names = option(None, "math, read or scie; several of them; or all.")
+    domain: Names = option(None, "A score such as math, read or cil; several of them; or all.")
     focus: str | None = option(None, "A country to highlight and to write the findings about.")
 
     @classmethod
@@ -59,7 +59,7 @@ class Report(StudyRequest):
             Save.check(running.out, running.figures)
         opened = open_data(data[0], self.loading)
         datasets = {text: serving(opened, text) for text in self._domains(opened)}
-        scores = {text: main_score(DataScope(own), own, text) for text, own in datasets.items()}
+        scores = {text: DataScope(own).variable(text) for text, own in datasets.items()}
         first = next(iter(datasets.values()))
         self._read_ahead(first, [*scores.values()])
         run = self.record(first, {**presets, "domain": [score.name for score in scores.values()]})

@@ -36,4 +36,5 @@ class Shares(OfVariable):
             percent = 100 * cell.means(is_in.reshape(-1, len(cell)))
             return dict(zip(labels, percent.reshape(len(labels), len(views), -1), strict=True))
 
-        return query.run(kernel, [variable], f"{variable.title}: percentage of students")
+        who = query.data.respondents.plural
+        return query.run(kernel, [variable], f"{variable.title}: percentage of {who}")

@@ -41,9 +41,10 @@ class Statistic(Request, Loading):
         values = (getattr(self, name) for name, each in declared.items() if each.is_positional)
         return [text for value in values for text in (value if type(value) is tuple else [value])]
 
-    def texts(self) -> list[object]:
-        """Every text that may name a variable."""
-        return [*self.expressions(), *split_expressions(self.by), self.where]
+    def served(self, data: Dataset) -> Dataset:
+        """The sample that holds its scores, joined to any teachers whose variables it names."""
+        texts = [*self.expressions(), *split_expressions(self.by), self.where]
+        return serving(data, *self.expressions()).with_teachers(texts)
 
     def with_main_score(self, data: Dataset) -> Self:
         """The request with the data's main score in place of a variable that was left out."""
@@ -61,7 +62,7 @@ class Statistic(Request, Loading):
         opened = open_data(data[0], self.loading)
         request, parts = self.with_main_score(opened), {}
         for name, part in request.for_each_variable().items():
-            own = serving(opened, *part.texts())
+            own = part.served(opened)
             parts[name] = part.estimate(part.query(own, running.jobs, request.expressions()))
         run = Run.on(own, self.command(), request.settings(), self.views)
         return Result.of(stacked(parts), run)

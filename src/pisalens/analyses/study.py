@@ -13,6 +13,7 @@ from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data, open_data
 from pisalens.data.options import Loading
 from pisalens.data.scope import DataScope
+from pisalens.design.facts import Respondents
 from pisalens.design.pooling import Replication
 from pisalens.engine.request import Request
 from pisalens.engine.sample import Sample, Where
@@ -72,6 +73,10 @@ class StudyRequest(Request, Loading):
 
 def main_score(scope: DataScope, data: Dataset, text: str | None) -> Variable:
     """Find the named score: by default mathematics, or else the data's first domain."""
+    if data.respondents is not Respondents.STUDENTS:
+        raise UnsupportedError(
+            f"The study is of students in schools, and {data.title} is of {data.respondents.plural}."
+        )
     if len(split_expressions(text)) > 1:
         raise InputError(f"A study takes one domain, not {text}. `report` takes several.")
     if not (text or data.domains):

@@ -67,9 +67,9 @@ def assemble(sources: Sources, options: Loading) -> Dataset:
     data = assembly.of_samples(rows.sources)
     if not (data.cycle.links and (of_teachers or sources.of_teachers)):
         return data
-    return replace(
-        data, teachers=Teachers(data.contents, options, of_teachers, sources.of_teachers)
-    )
+    teachers = Teachers(data.contents, options, of_teachers, sources.of_teachers)
+    waiting = () if data.layout.teacher else (teachers.waiting_note,)
+    return replace(data, teachers=teachers, opening_notes=(*data.opening_notes, *waiting))
 
 
 def _holds_students(source: Source) -> bool:

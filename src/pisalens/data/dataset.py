@@ -347,11 +347,12 @@ class Dataset:
             return self
         subject = teachers.subject_of(words)
         contents = teachers.linked(subject)
+        notes = [note for note in self.opening_notes if note != teachers.waiting_note]
         return replace(
             self,
             contents=contents,
             _store=self._store.with_contents(contents),
-            opening_notes=(*self.opening_notes, teachers.note(subject)),
+            opening_notes=(*notes, teachers.note(subject)),
             teachers=None,
         )
 

@@ -49,7 +49,9 @@ def join(
     verbatim = [*held, *replicates]
     frame = table.read(list(dict.fromkeys([*held, *columns])), verbatim=verbatim)
     keys = extract_keys(frame, cycle, layout)
-    check_unique(keys, on, "student" if by_student else "school", table.name)
+    check_unique(
+        keys, on, cycle.design.respondents.singular if by_student else "school", table.name
+    )
     known = keys.select(*on, STRATUM, pl.lit(True).alias(_FOUND)).hstack(frame.select(columns))
     joined = lookup(students.select(on), known)
     if not by_student:
@@ -84,16 +86,17 @@ def join_keys(
 ) -> list[str]:
     """The keys on which a table meets the students, once both are known to hold them."""
     on = student_keys(students, cycle) if by_student else [COUNTRY, SCHOOL]
-    who, sources = "student" if by_student else "school", key_sources(layout)
+    who = cycle.design.respondents.singular if by_student else "school"
+    sources = key_sources(layout)
     if layout.student and by_student and students[STUDENT].null_count() == students.height:
         raise InputError(
-            f"{table.name} cannot be joined, because the students' IDs in {layout.student} look "
+            f"{table.name} cannot be joined, because the {who}s' IDs in {layout.student} look "
             "rounded or are missing. Save them again in full, from the original file."
         )
     if layout.student in table.variables and SCHOOL in on and layout.school not in table.variables:
         if has_duplicates(students.select(COUNTRY, STUDENT)):
             raise InputError(
-                f"{table.name} cannot be joined: student IDs repeat from school to school, so it "
+                f"{table.name} cannot be joined: {who} IDs repeat from school to school, so it "
                 f"needs {layout.school} too."
             )
         on = [COUNTRY, STUDENT]

@@ -36,13 +36,13 @@ def open_data(data: Data, loading: Loading) -> Dataset:
 
 
 def serving(data: Dataset, *texts: object) -> Dataset:
-    """The data that hold the scores and the teachers' variables which some texts name.
+    """The data that hold the scores which some texts name.
 
     Financial literacy has a file and weights of its own, and so has each domain of PISA 2000.
     """
     siblings = {**data.by_domain, **data.other_samples}
     if not siblings:
-        return data.with_teachers(texts)
+        return data
     words = (word.lower() for word in names_behind(texts, data.definitions))
     sibling = next((siblings[word] for word in words if word in siblings), None)
     if sibling is None:

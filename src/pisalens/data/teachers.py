@@ -21,6 +21,7 @@ from pisalens.data.recognition import key_columns
 from pisalens.data.selections import Weighted
 from pisalens.data.synonyms import with_usual_names
 from pisalens.data.table import Table
+from pisalens.data.unused import Unused, unused_notes
 from pisalens.data.walking import Files
 from pisalens.errors import InputError, listing
 from pisalens.language.variable import Variable
@@ -111,6 +112,14 @@ class Teachers:
             supplements=(*students, *base.supplements),
             teachers=tuple(answers),
         )
+
+    @property
+    def waiting_note(self) -> str:
+        """What to say of these files while no teacher's variable is named."""
+        names = (each.name for each in (*self.opened, *self.files))
+        return unused_notes(Unused(name, "until a teacher's variable is named") for name in names)[
+            0
+        ]
 
     def note(self, subject: str | None) -> str:
         whom = f"{subject} teachers" if subject else "teachers"

@@ -34,7 +34,7 @@ def find_files(paths: Iterable[Path]) -> Files:
         _visit(path, files, visited)
         if len(files.found) == count and not (path.is_dir() and count):
             raise InputError(
-                f"{path} {'holds no' if path.is_dir() else 'is not a'} PISA data file. "
+                f"{path} {'holds no' if path.is_dir() else 'is not a'} survey data file. "
                 f"Expected one of {listing([*SUFFIXES, '.zip'], most=30)}."
             )
     return _without_unpacked_members(files)

@@ -50,7 +50,7 @@ def match_scale(weights: Floats, keys: pl.DataFrame, name: str) -> None:
     misfit = (pl.col("mean") * scale / pl.col(WEIGHT) - 1).abs().fill_nan(None).median()
     if (rows.select(misfit).item() or 0) > 0.05:
         raise InputError(
-            f"The replicate weights do not go with the weight {name}. Add the survey's own student "
+            f"The replicate weights do not go with the weight {name}. Add the survey's own "
             "weight to the data, or build new replicates with `replicates` set to none."
         )
     weights[:, 1:] *= rows.select(scale).to_numpy()

@@ -10,6 +10,7 @@ import polars as pl
 
 from pisalens.data.withheld import Withheld
 from pisalens.design.estimate import Estimate, Summary
+from pisalens.design.facts import Respondents
 from pisalens.engine.groups import Scale
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 from pisalens.errors import InputError, listing
@@ -87,6 +88,9 @@ class Estimates:
     rows: tuple[Row, ...]
     source: str = ""
     """The data's title, which also says when they are simulated."""
+    respondents: Respondents = Respondents.STUDENTS
+    is_of_scores: bool = True
+    """Whether its first variable comes from the test, as against a questionnaire."""
     country_names: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     groups: tuple[tuple[str, ...], ...] = ()
@@ -112,7 +116,9 @@ class Estimates:
         """A row for each country, group and term."""
         records = [(r.country, *r.group, r.term, *r.measures.values()) for r in self.rows]
         schema = dict.fromkeys(("country", *self.by, "term"), pl.String) | MEASURES
-        frame = pl.DataFrame(records, schema, orient="row").fill_nan(None)
+        frame = _worded(
+            pl.DataFrame(records, schema, orient="row").fill_nan(None), self.respondents
+        )
         # Last of all, so that scripts which count columns keep working.
         return frame.drop("p_value").hstack([*self.extra_columns, frame["p_value"]])
 
@@ -122,13 +128,13 @@ class Estimates:
             ours, theirs = (listing(each.by) or "nothing" for each in (self, other))
             raise InputError(
                 f"One result is by {ours} and the other by {theirs}, so their groups hold "
-                "different students. Give both the same `by`."
+                f"different {self.respondents.plural}. Give both the same `by`."
             )
         for ours, theirs in zip(self.by, other.by, strict=True):
             if self.grouped_on.get(ours) != other.grouped_on.get(theirs):
                 raise InputError(
                     f"{ours} is defined on other variables in each result, so its groups hold "
-                    "different students. Give both the same `define`."
+                    f"different {self.respondents.plural}. Give both the same `define`."
                 )
         if self._samples().isdisjoint(other._samples()):
             raise InputError(
@@ -161,6 +167,32 @@ class Estimates:
 
     def _samples(self) -> set[object]:
         return {sample for row in self.rows if row.estimate for sample in row.estimate.samples}
+
+
+def counted(who: Respondents) -> list[str]:
+    """The columns that count a row's respondents and schools. Adults are sampled without schools."""
+    return (
+        [who.plural]
+        if who in (Respondents.ADULTS, Respondents.SCHOOLS)
+        else [who.plural, "schools"]
+    )
+
+
+def too_few(who: Respondents) -> str:
+    """What makes a cell small, in words that fit the respondents."""
+    few = f"fewer than {FEWEST_STUDENTS} {who.plural}"
+    return f"{few} or {FEWEST_SCHOOLS} schools" if len(counted(who)) > 1 else few
+
+
+def _worded(table: pl.DataFrame, who: Respondents) -> pl.DataFrame:
+    """Rows are made in the words of students. A table speaks of whoever its respondents are."""
+    if who is Respondents.STUDENTS:
+        return table
+    flag = pl.col("flag").str.replace_all(SMALL_CELL, too_few(who), literal=True)
+    table = table.with_columns(flag.str.replace_all(r"\b(no|more) students", f"$1 {who.plural}"))
+    if len(counted(who)) == 1:
+        table = table.drop("schools")
+    return table.rename({"students": who.plural})
 
 
 def stacked(parts: Mapping[str, Estimates]) -> Estimates:

@@ -11,8 +11,9 @@ from pisalens.cores import map_on_threads
 from pisalens.data.cases import CountryCases
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import DataScope
-from pisalens.data.withheld import withheld_results
+from pisalens.data.withheld import score_name, withheld_results
 from pisalens.design.estimate import Estimate, from_variances
+from pisalens.design.facts import Respondents
 from pisalens.design.pooling import Floats, Replication
 from pisalens.engine.averages import Average, with_average
 from pisalens.engine.estimates import MEASURES, SMALL_CELL, Estimates, Row
@@ -24,7 +25,7 @@ from pisalens.language.variable import Code, Variable, pv_count, stored_behind, 
 ONE_PV = "one plausible value, so no imputation variance"
 MOST_BLANK_GROUPS = 12
 """A country with no students at all shows as empty in this many groups."""
-RESERVED = ("country", "term", "variable", *MEASURES)
+RESERVED = ("country", "term", "variable", *MEASURES, *(who.plural for who in Respondents))
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Query:
             by=tuple(f"{text}_group" if text in RESERVED else text for text in self.by),
             rows=tuple(rows),
             source=data.title,
+            respondents=data.respondents,
+            is_of_scores=any(score_name(data, each) for each in stored_behind(variables[:1])),
             country_names=data.country_names,
             notes=data.notes_on(needed),
             groups=tuple(tuple(own.values()) for own in labels),
@@ -148,7 +151,9 @@ class Query:
     def no_students(self, variables: Sequence[Variable]) -> UnsupportedError:
         names = listing(dict.fromkeys(variable.name for variable in (*variables, *self.groupings)))
         meets = "" if self.where is None else f" and meets {self.where}"
-        return UnsupportedError(f"No student has a value for {names}{meets}.")
+        return UnsupportedError(
+            f"No {self.data.respondents.singular} has a value for {names}{meets}."
+        )
 
     def _is_one_pv(self, variable: Variable) -> bool:
         sets = self.data.layout.pvs.values()

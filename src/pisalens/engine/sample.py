@@ -148,7 +148,7 @@ def sample_of(
     for variable in stored_behind(variables) if own.has_gaps_in_pvs else ():
         if partly := stored.count_partly_known(variable):
             raise InputError(
-                f"In {own.country}, {partly:,} students have only some of their plausible values "
+                f"In {own.country}, {partly:,} rows have only some of their plausible values "
                 f"for {variable.name}. Take them all from the original file."
             )
     cases = derive(own.cases, variables, pv=pv, split=split)
@@ -186,7 +186,5 @@ def condition(scope: DataScope, where: Where) -> Variable | None:
     if where is None:
         return None
     if not (variable := scope.variable(where)).is_condition:
-        raise InputError(
-            f"{variable.title!r} must be true or false for each student, as ESCS < 0 is."
-        )
+        raise InputError(f"{variable.title!r} must be true or false for each row, as ESCS < 0 is.")
     return variable

@@ -50,7 +50,7 @@ def check_defined(values: pl.Series, variable: Variable) -> None:
     """Leaving out the students with a logarithm of 0, say, is the user's choice to make."""
     if values.dtype.is_float() and (undefined := (~values.is_finite()).sum()):
         raise InputError(
-            f"{variable.title} is undefined for {undefined:,} students of a country. Give them a "
+            f"{variable.title} is undefined for {undefined:,} rows of a country. Give them a "
             "value, or NULL, with CASE. Outside the weighted functions, such as z, `where` can "
             "also leave them out."
         )

@@ -72,7 +72,7 @@ def one_of(
     """
     types = {result.type for result in results} - {None}
     if ValueType.TEXT in types and len(types) > 1:
-        raise InputError(f"{text!r} gives text for some students and numbers for others.")
+        raise InputError(f"{text!r} gives text for some rows and numbers for others.")
     if types == {ValueType.CONDITION}:
         expression = expression.cast(pl.Boolean)
     value = Value.combined(text, expression, [*results, *others])
@@ -199,7 +199,7 @@ def _standardised(values: Floats, weights: Floats, schools: Schools) -> Floats:
 
 def _school_means(values: Floats, weights: Floats, schools: Schools) -> Floats:
     if schools is None:
-        raise UnsupportedError("school_mean needs each student's school. Name it with `school`.")
+        raise UnsupportedError("school_mean needs each row's school. Name it with `school`.")
     known = np.where(np.isnan(values), 0, weights)
     sums = np.bincount(schools, np.nan_to_num(values) * known)
     return np.asarray(sums / np.bincount(schools, known), float)[schools]

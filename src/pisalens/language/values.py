@@ -94,9 +94,7 @@ class Value:
     @property
     def truth(self) -> pl.Expr:
         if self.type not in (ValueType.CONDITION, None):
-            raise InputError(
-                f"{self.text!r} must be true or false for each student, as ESCS < 0 is."
-            )
+            raise InputError(f"{self.text!r} must be true or false for each row, as ESCS < 0 is.")
         return self.expression.cast(pl.Boolean)
 
     def variable(self) -> Variable:

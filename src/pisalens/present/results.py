@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self, cast
 import polars as pl
 
 from pisalens.data.dataset import Dataset
+from pisalens.design.facts import Respondents
 from pisalens.engine.estimates import Estimates
 from pisalens.errors import choose
 
@@ -29,12 +30,15 @@ class Run:
     country_names: Mapping[str, str] = field(default_factory=dict)
     views: str = ""
     """Where its figures and findings are, as `module:name`. They load only when they are shown."""
+    respondents: Respondents = Respondents.STUDENTS
+    has_scores: bool = True
+    """Whether the data hold plausible values."""
 
     @property
     def scope(self) -> str:
         """Which students the results are about, if not all."""
         where = self.settings.get("where")
-        return "" if where is None else f"Only students with {where}"
+        return "" if where is None else f"Only {self.respondents.plural} with {where}"
 
     @classmethod
     def on(
@@ -43,7 +47,16 @@ class Run:
         """A run on some data, whose settings include those that the data were loaded with."""
         loaded = {**data.options.given(), "define": dict(data.definitions) or None}
         settings = {**settings, **{name: v for name, v in loaded.items() if v is not None}}
-        return cls(command, settings, data.title, tuple(data.inputs), data.country_names, views)
+        return cls(
+            command,
+            settings,
+            data.title,
+            tuple(data.inputs),
+            data.country_names,
+            views,
+            data.respondents,
+            has_scores=bool(data.layout.pvs),
+        )
 
 
 class Displayable:

@@ -49,7 +49,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
         .encode(
             x=alt.X(
                 "start:Q",
-                title=f"Percent of students below and from {levels[baseline]}",
+                title=f"Percent of {result.respondents.plural} below and from {levels[baseline]}",
                 axis=alt.Axis(labelExpr="abs(datum.value)", tickCount=8),
             ),
             x2="end:Q",
@@ -64,7 +64,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
 
 FIGURE = Figure(
     "Proficiency levels",
-    "Each bar is all of a country's students. Those left of the line fall short of the baseline "
+    "Each bar is 100% of a country. The part to the left of the line falls short of the baseline "
     "level.",
     draw,
 )
@@ -89,8 +89,8 @@ def findings(result: Result, atlas: Atlas) -> Iterator[str]:
     else:
         place = "the average OECD country" if average == OECD_AVERAGE else "the average country"
     yield (
-        f"In {place}, {row.pooled[0]:.0f}% of students {interval_words(row, '%')} fall short of "
-        f"the baseline, {term.removeprefix('Below ')}."
+        f"In {place}, {row.pooled[0]:.0f}% of {result.respondents.plural} "
+        f"{interval_words(row, '%')} fall short of the baseline, {term.removeprefix('Below ')}."
     )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from pisalens.analyses.moments import Mean
 from pisalens.design.pooling import Z95
-from pisalens.engine.estimates import Estimates, Row
+from pisalens.engine.estimates import Estimates, Row, counted, too_few
 from pisalens.engine.query import Query
 from pisalens.errors import UnsupportedError, listing
 from pisalens.text import join_codes
@@ -38,7 +38,9 @@ class Ranking(Mean):
     def estimate(self, query: Query) -> Estimates:
         means = super().estimate(query)
         if not (sound := [row for row in means.rows if row.is_sound]):
-            raise UnsupportedError("No country has enough students and schools to be ranked.")
+            raise UnsupportedError(
+                f"No country can be ranked: each has {too_few(means.respondents)}."
+            )
         rows: list[Row] = []
         places: list[_Place] = []
         for group in dict.fromkeys(row.group for row in sound):
@@ -50,7 +52,8 @@ class Ranking(Mean):
         notes = means.notes
         unranked = [" ".join((row.country, *row.group)) for row in means.rows if not row.is_sound]
         if unranked:
-            notes += (f"Not ranked, for too few students or schools: {listing(unranked)}.",)
+            few = " or ".join(counted(means.respondents))
+            notes += (f"Not ranked, for too few {few}: {listing(unranked)}.",)
         columns = pl.DataFrame([vars(place) for place in places], _COLUMNS)
         return replace(means, rows=tuple(rows), notes=notes, extra_columns=tuple(columns))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import altair as alt
 import polars as pl
 
+from pisalens.engine.estimates import Row, counted
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import sound_rows, with_se
@@ -25,14 +26,23 @@ from pisalens.present.views import TitledTable, Views
 from pisalens.text import split_codes
 
 
+def _measure(result: Result) -> str:
+    return "Mean score" if result.is_of_scores else result.title
+
+
+def _number(result: Result, value: float) -> str:
+    """Whole points suit a score. An answer's scale may be far shorter."""
+    return f"{value:.0f}" if result.is_of_scores else f"{value:.2f}"
+
+
 def draw(result: Result, atlas: Atlas) -> Chart | None:
     if result.by:
         return None
     frame = atlas.named(sound_rows(result), with_interval(1)).sort("estimate", descending=True)
     y = country_axis(atlas, frame["country"].to_list())
-    points = intervals(frame, y, "Mean score")
+    points = intervals(frame, y, _measure(result))
     values = chart(
-        frame.with_columns(text=pl.col("estimate").round().cast(pl.Int64)),
+        frame.with_columns(text=pl.Series([_number(result, v) for v in frame["estimate"]])),
         "name",
         "ci_high",
         "text",
@@ -54,7 +64,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
 
 
 FIGURE = Figure(
-    "Mean score",
+    "Countries by their mean",
     "Each point is a mean, and its line the 95% interval. A dotted rule marks a country that lies "
     "significantly above the next; where there is none, their order could be chance.",
     draw,
@@ -68,14 +78,13 @@ def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
     ]
     frame = with_se(result.table, 1).with_columns(pl.Series("Cannot be told from", alike))
     yield TitledTable(
-        "Mean score (standard error)",
+        f"{_measure(result)} (standard error)",
         frame.select(
             "rank",
             "country",
             *result.by,
             pl.col("text").alias("Mean"),
-            "students",
-            "schools",
+            *counted(result.respondents),
             "Cannot be told from",
         ),
     )
@@ -85,10 +94,12 @@ def findings(result: Result, atlas: Atlas) -> Iterator[str]:
     code = atlas.sole_country
     rows = sound_by_country(result, "mean")
     ranked = [row for row in rows.values() if row.country in atlas.names]
-    if own := rows.get(code or ""):
+    if not result.is_of_scores:
+        yield from _range_of_means(result, ranked, atlas)
+    elif own := rows.get(code or ""):
         text = (
-            f"Students in {atlas.name(own.country)} score {own.pooled[0]:.0f} on average "
-            f"{interval_words(own)}"
+            f"{result.respondents.plural.capitalize()} in {atlas.name(own.country)} score "
+            f"{own.pooled[0]:.0f} on average {interval_words(own)}"
         )
         for average in (row for row in rows.values() if row.country not in atlas.names):
             difference, name = (
@@ -110,17 +121,24 @@ def findings(result: Result, atlas: Atlas) -> Iterator[str]:
                 f"clearly lower in {signs[-1] or 'none'}."
             )
         yield text
-    elif len(ranked) > 1 and clear_sign(ranked[0].minus(ranked[-1], "")):
+    else:
+        yield from _range_of_means(result, ranked, atlas)
+
+
+def _range_of_means(result: Result, ranked: list[Row], atlas: Atlas) -> Iterator[str]:
+    means = "mean scores" if result.is_of_scores else "means"
+    if len(ranked) > 1 and clear_sign(ranked[0].minus(ranked[-1], "")):
         ends = [
             [row.country for row in ranked if not clear_sign(row.minus(end, ""))]
             for end in (ranked[0], ranked[-1])
         ]
+        low, high = (_number(result, row.pooled[0]) for row in (ranked[-1], ranked[0]))
         yield (
-            f"Mean scores run from {ranked[-1].pooled[0]:.0f} to {ranked[0].pooled[0]:.0f}. They "
-            f"are highest in {atlas.listed(ends[0])}, and lowest in {atlas.listed(ends[1])}."
+            f"{means.capitalize()} run from {low} to {high}. They are highest in "
+            f"{atlas.listed(ends[0])}, and lowest in {atlas.listed(ends[1])}."
         )
     elif len(ranked) > 1:
-        yield "The countries' mean scores cannot be told apart."
+        yield f"The countries' {means} cannot be told apart."
 
 
 VIEWS = Views(

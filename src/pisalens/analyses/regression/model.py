@@ -121,9 +121,7 @@ def _categories(
             raise query.no_students(variables)
         if each.reference is not None and each.reference not in codes:
             label = each.variable.label_of(each.reference)
-            raise InputError(
-                f"No student in the model is in {label!r}, the reference of {each.name}."
-            )
+            raise InputError(f"Nobody in the model is in {label!r}, the reference of {each.name}.")
         common = [code for code in codes if code in everywhere.get(each, ())]
         reference = (common or codes)[0] if each.reference is None else each.reference
         labels = dict(zip(codes, each.variable.labels_of(codes), strict=True))

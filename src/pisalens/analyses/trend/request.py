@@ -32,7 +32,7 @@ from pisalens.analyses.trend.link_errors import (
 from pisalens.analyses.trend.opening import open_cycles
 from pisalens.analyses.wrapping import Subject, Wrapping
 from pisalens.data.dataset import Dataset
-from pisalens.data.loading import Data, serving
+from pisalens.data.loading import Data
 from pisalens.data.options import Loading
 from pisalens.data.withheld import score_name, withheld_results
 from pisalens.engine.averages import is_just_oecd, with_average
@@ -94,7 +94,7 @@ class Trend(Wrapping):
     def _trend(
         self, statistic: Statistic, opened: Datasets, given: GivenErrors, jobs: int | None
     ) -> Estimates:
-        served = {year: serving(own, *statistic.texts()) for year, own in opened.items()}
+        served = {year: statistic.served(own) for year, own in opened.items()}
         datasets = with_latest_conventions(served)
         if is_just_oecd(self.countries):
             oecd = Loading(countries="oecd")
@@ -159,7 +159,7 @@ def _names(statistics: Iterable[Statistic], latest: Dataset) -> set[str]:
     """What a link error can be given for: the stored variables, and the scales of the scores."""
     names = set()
     for statistic in statistics:
-        data = serving(latest, *statistic.texts())
+        data = statistic.served(latest)
         for variable in statistic.query(data, None).scope.mentioned:
             names |= {variable.name, score_name(data, variable) or variable.name}
     return names

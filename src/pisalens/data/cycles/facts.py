@@ -348,7 +348,9 @@ class Cycle(Facts, frozen=True, dict=True):
     @cached_property
     def signatures(self) -> list[tuple[str, ...]]:
         """For each kind of table, the columns that tell this cycle's layout from the others'."""
-        found = [self.of_respondents(who)._signature for who in self.sampled]
+        # PISA's schools have only a weight of their own, whose name is no sure sign of the year.
+        own = [who for who, other in self.others.items() if other.replicates or other.zone]
+        found = [self._signature, *(self.of_respondents(who)._signature for who in own)]
         if self.links:
             ids = dict.fromkeys(name for ids in self.links.ids for name in ids)
             found.append((*found[0], *ids, *self.links.weights))

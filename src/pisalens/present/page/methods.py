@@ -1,17 +1,25 @@
 """The methods in words fit for a paper, and their references."""
 
 from pisalens._version import __version__
+from pisalens.engine.estimates import too_few
 from pisalens.present.report import Document
+from pisalens.present.results import Run
 from pisalens.present.views import views_of
 
-DESIGN = (
-    "Except where stated, each statistic was computed for every plausible value under "
-    "the student weight and every replicate weight. Its variance is the sampling "
-    "variance from the replicates plus the variance between plausible values, and its "
-    "95% interval is normal. Averages count each country once. Results for fewer than 30 "
-    "students or 5 schools are flagged in the tables and left out of the figures. "
-    "Departures from the full design are listed below."
-)
+
+def design(run: Run) -> str:
+    """Say how the estimates and their intervals came about."""
+    computed = f"under the {run.respondents.singular} weight and every replicate weight"
+    variance = "the sampling variance from the replicates"
+    if run.has_scores:
+        computed = f"for every plausible value {computed}"
+        variance += " plus the variance between plausible values"
+    return (
+        f"Except where stated, each statistic was computed {computed}. Its variance is {variance}, "
+        "and its 95% interval is normal. Averages count each country once. Results for "
+        f"{too_few(run.respondents)} are flagged in the tables and left out of the figures. "
+        "Departures from the full design are listed below."
+    )
 
 
 def references(report: Document) -> list[str]:
@@ -22,6 +30,6 @@ def methods(report: Document) -> list[str]:
     """Write a paragraph on the data, and one for each study."""
     opening = [f"The data ({report.run.source}) were analysed with pisalens {__version__}."]
     if any(views_of(part).uses_design for part in report.parts):
-        opening.append(DESIGN)
+        opening.append(design(report.run))
     paragraphs = [opening, *(views_of(part).methods(part) for part in report.parts)]
     return [*dict.fromkeys(filter(None, map(" ".join, paragraphs)))]
