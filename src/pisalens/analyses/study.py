@@ -75,7 +75,7 @@ def main_score(scope: DataScope, data: Dataset, text: str | None) -> Variable:
     """Find the named score: by default mathematics, or else the data's first domain."""
     if data.respondents is not Respondents.STUDENTS:
         raise UnsupportedError(
-            f"The study is of students in schools, and {data.title} is of {data.respondents.plural}."
+            f"The study is of students, and {data.title} is of {data.respondents.plural}."
         )
     if len(split_expressions(text)) > 1:
         raise InputError(f"A study takes one domain, not {text}. `report` takes several.")

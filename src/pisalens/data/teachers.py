@@ -116,7 +116,7 @@ class Teachers:
     @property
     def waiting_note(self) -> str:
         """What to say of these files while no teacher's variable is named."""
-        names = (each.name for each in (*self.opened, *self.files))
+        names = [source.name for source in self.opened] + [file.name for file in self.files]
         return unused_notes(Unused(name, "until a teacher's variable is named") for name in names)[
             0
         ]

@@ -170,7 +170,7 @@ class Estimates:
 
 
 def counted(who: Respondents) -> list[str]:
-    """The columns that count a row's respondents and schools. Adults are sampled without schools."""
+    """The columns that count a row's respondents, and their schools if they have any."""
     return (
         [who.plural]
         if who in (Respondents.ADULTS, Respondents.SCHOOLS)
