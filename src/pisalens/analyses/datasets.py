@@ -63,8 +63,11 @@ class Simulate(Request):
     takes: ClassVar[Takes] = Takes.NO_DATA
 
     folder: str = argument("Where to write.")
+    cycle: str | int = option(
+        "pisa2018", "Whose layout to write, such as timss8-2019, icils2023, talis2018 or piaac2012."
+    )
     countries: int = option(12, "How many.")
-    students: int = option(3000, "How many in each country.")
+    students: int = option(3000, "How many in each country; in TALIS teachers, in PIAAC adults.")
     groups: int = option(
         3, "Planted groups of countries, 1 to 4, which differ in predictors and in their pattern."
     )
@@ -76,7 +79,12 @@ class Simulate(Request):
     def run(self, data: Sequence[Data], running: Running) -> "Simulation":
         from pisalens.data.simulation import simulate
 
-        folder = user_path(self.folder)
         return simulate(
-            folder, self.countries, self.students, self.groups, self.cognitive, self.seed
+            user_path(self.folder),
+            cycle=str(self.cycle),
+            countries=self.countries,
+            students=self.students,
+            groups=self.groups,
+            cognitive=self.cognitive,
+            seed=self.seed,
         )

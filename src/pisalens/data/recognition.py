@@ -70,6 +70,15 @@ def choose_cycle(sources: Sequence[Source], options: Loading) -> ChosenCycle:
     return ChosenCycle(common_cycle(shared), list(chosen), unused)
 
 
+def named_cycle(named: str) -> Cycle:
+    """The one cycle that a name such as `timss8-2019` stands for."""
+    found = [cycle for cycle in cycles().values() if _is_named(cycle, named)]
+    if len(found) != 1:
+        keys = [cycle.key for cycle in found or cycles().values()]
+        raise InputError(f"`cycle` is {named}, but must name one of {listing(keys, len(keys))}.")
+    return found[0]
+
+
 def score_column(source: Source, cycle: Cycle) -> str | None:
     """The first of the cycle's plausible values that a table holds."""
     firsts = (domain.pvs.format(1) for domain in cycle.domains.values())

@@ -227,6 +227,8 @@ class Cycle(Facts, frozen=True, dict=True):
     """What the values of the column CYC start with."""
     files: str | None = None
     """A regular expression for the names of the publisher's files."""
+    country_file: str | None = None
+    """The name of one country's file, from its code, where the IEA's way of naming is not used."""
     marks: tuple[str, ...] = ()
     """Columns that speak for this cycle, each perhaps with a word of its label after a colon."""
     lacks: tuple[str, ...] = ()
