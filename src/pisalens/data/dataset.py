@@ -22,7 +22,7 @@ from pisalens.data.options import MAIN, Loading
 from pisalens.data.points import POINTS
 from pisalens.data.pooling_checks import check_one_country
 from pisalens.data.roster import ROW
-from pisalens.data.scope import DataScope
+from pisalens.data.scope import QUARTER, DataScope
 from pisalens.data.table import Table
 from pisalens.data.teachers import Teachers
 from pisalens.data.unused import Unused, unused_hint
@@ -161,7 +161,27 @@ class Dataset:
         columns = self._store.get([name for v in stored_behind(used) for name in v.columns])
         own = [note for column in columns for note in column.notes]
         own += [v.derivation.note for v in used if v.derivation and v.derivation.note]
+        if any(variable.name == QUARTER for variable in used):
+            own += self.background_notes
         return tuple(dict.fromkeys([*self.notes, *own]))
+
+    @property
+    def background_notes(self) -> tuple[str, ...]:
+        """What a reader of results by background must know, if it is not the survey's index."""
+        name, usual = self.layout.background, self.cycle.columns.background
+        if not name or not self.cycle.year:
+            return ()
+        index = self.variable(name)
+        notes = []
+        if name != usual:
+            notes.append(f"The data lack {usual}, so background is {name} ({index.title}).")
+        if len(index.categories) > 1:
+            notes.append(
+                f"Background is one question ({index.title}), with {len(index.categories)} "
+                "answers. Those who gave the same answer are shared out between quarters, and "
+                "gaps do not compare with those by a finer index."
+            )
+        return tuple(notes)
 
     @cached_property
     def sizes(self) -> Mapping[str, int]:

@@ -1,5 +1,6 @@
 """`equity`: its request and its computation."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -38,7 +39,8 @@ class Equity(OfVariable):
         score, index = query.variable(self.text), query.scope.background()
         if any(variable.name == QUARTER for variable in with_inputs(query.selectors)):
             raise InputError("`equity` already compares the quarters; leave out escs_quarter.")
-        return query.run(partial(_terms, score, index), [score, index], f"{score.title}: equity")
+        found = query.run(partial(_terms, score, index), [score, index], f"{score.title}: equity")
+        return replace(found, notes=(*found.notes, *query.data.background_notes))
 
 
 def _terms(score: Variable, index: Variable, cell: Sample) -> Terms:
