@@ -234,13 +234,14 @@ def fetch(what: str | int, *, out: str | None = None, cognitive: bool = False, m
         mirror: An address to use in place of each publisher's host.
     """
 
-def simulate(folder: str, *, countries: int = 12, students: int = 3000, groups: int = 3, cognitive: bool = False, seed: int = 1) -> pisalens.analyses.datasets.Simulation:
+def simulate(folder: str, *, cycle: str | int = 'pisa2018', countries: int = 12, students: int = 3000, groups: int = 3, cognitive: bool = False, seed: int = 1) -> pisalens.analyses.datasets.Simulation:
     """Writes simulated files for invented countries, and the truth planted in them.
 
     Args:
         folder: Where to write.
+        cycle: Whose layout to write, such as timss8-2019, icils2023, talis2018 or piaac2012.
         countries: How many.
-        students: How many in each country.
+        students: How many in each country; in TALIS teachers, in PIAAC adults.
         groups: Planted groups of countries, 1 to 4, which differ in predictors and in their pattern.
         cognitive: Also the file of test responses.
         seed: Another seed draws another sample of the same countries.

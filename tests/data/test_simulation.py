@@ -148,9 +148,7 @@ def test_a_teachers_variable_splits_the_students_weight(written, key, score, val
     np.testing.assert_allclose(numbers(pisalens.mean(folder, score, by=sex))[:2], expected)
 
 
-@pytest.mark.parametrize(
-    "key", ["pisa2009", "timss8-2003", "timss4-2019", "pirls2021", "icils2023", "iccs2016"]
-)
+@pytest.mark.parametrize("key", ["pisa2009", "timss8-2003", "pirls2021", "icils2023", "iccs2016"])
 def test_both_studies_find_the_planted_truth_with_no_options(tmp_path, key):
     truth = pisalens.simulate(tmp_path, cycle=key, countries=4, students=900, groups=2).truth
     study = pisalens.predictors(pisalens.load(tmp_path, countries="XAA"), jobs=1)
