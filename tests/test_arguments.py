@@ -38,4 +38,4 @@ def test_names_come_in_any_collection(data, collect):
     study = pisalens.predictors(
         data, countries="XAA", variables=collect(["ESCS", "AGE"]), models="lr", jobs=np.int64(1)
     )
-    assert set(study.importance["variable"]) == {"ESCS", "AGE"}
+    assert set(study.importance["variable"]) == {"ESCS", "AGE", "no_answer"}

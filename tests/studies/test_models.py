@@ -10,11 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from pisalens.analyses.predictors.encoding import CodedStudents, Encoding, fill_gaps
-from pisalens.analyses.predictors.features import encode
+from pisalens.analyses.predictors.encoding import CodedStudents
+from pisalens.analyses.predictors.features import encode, encoding_of
 from pisalens.analyses.predictors.importance import right_when_moved_together, right_when_permuted
 from pisalens.analyses.predictors.models import make_model
 from pisalens.analyses.predictors.models.base import Fitted
+from pisalens.analyses.predictors.refitting import refits, without_answers, without_gaps
 from pisalens.analyses.predictors.scoring import _ordered_pairs
 from pisalens.analyses.predictors.selection import choose_variables
 from pisalens.data.scope import DataScope
@@ -39,12 +40,9 @@ def problem(request):
     frame = data.read([variable.name for variable in variables] + ["math"]).sample(
         3000, shuffle=True, seed=1
     )
-    features = [encode(variable, frame[variable.name]) for variable in variables]
-    encoding = Encoding(tuple(feature.block for feature in features))
-    students = CodedStudents(
-        fill_gaps(np.column_stack([f.codes for f in features]), encoding, slice(None), True),
-        encoding,
-    )
+    features = [encode(v, frame[v.name], no_answer_level=True) for v in variables]
+    encoding = encoding_of(features)
+    students = CodedStudents(np.column_stack([f.codes for f in features]), encoding)
     labels = frame.select("PV1MATH", "PV2MATH").to_numpy().T >= 489
     return (
         students.take(np.arange(2000)),
@@ -72,7 +70,7 @@ def test_logistic_regression_matches_scikit_learn_along_the_path(problem):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "tolerance"), [("rbf", 0.005), ("poly", 0.005), ("linear", 0.08)]
+    ("kernel", "tolerance"), [("rbf", 0.005), ("poly", 0.005), ("linear", 0.12)]
 )
 def test_svm_matches_scikit_learn_with_a_fold_left_out(problem, kernel, tolerance):
     train, labels, test, _ = problem
@@ -131,12 +129,13 @@ def test_exact_importance_equals_brute_force(problem, name, setting, by_column):
         fitted.altered_scores(test), brute, atol=3e-4 if name == "svm" else 1e-10
     )
     weights = np.random.default_rng(1).uniform(1, 3, truth.shape)
-    right = right_when_permuted(brute > 0, test, truth, weights)
+    right = right_when_permuted(fitted, test, truth, weights)
     for block in range(0, test.codes.shape[1], 7):
         with_each_donor = (brute[1][:, test.own_levels[:, block]] > 0) == truth[1, :, None]
-        np.testing.assert_allclose(
-            right[1, :, block], with_each_donor @ weights[1] / weights[1].sum(), atol=1e-6
-        )
+        answered = test.answered[:, block]
+        permuted = np.average(with_each_donor, axis=1, weights=weights[1] * answered)
+        expected = np.where(answered, permuted, with_each_donor.diagonal())
+        np.testing.assert_allclose(right[1, :, block], expected, atol=1e-6)
 
 
 class OnCodes(ClassifierMixin, BaseEstimator):
@@ -158,16 +157,12 @@ def test_exact_importance_is_the_limit_of_shuffling(problem, name, setting):
     blocks = np.argsort([-abs(np.corrcoef(codes, labels[0])[0, 1]) for codes in train.codes.T])[
         :5
     ].tolist()
-    train, test, truth = (
-        train.take(np.arange(800)).only(blocks),
-        test.take(np.arange(300)).only(blocks),
-        truth[:1, :300],
-    )
+    complete = np.flatnonzero(test.answered[:, blocks].all(axis=1))[:300]
+    train, test = train.take(np.arange(800)).only(blocks), test.take(complete).only(blocks)
+    truth = truth[:1, complete]
     (fitted,) = fit(name, [setting], train, labels[:1, :800])
     accuracy, weights = ((fitted.scores(test) > 0) == truth).mean(), np.ones(truth.shape)
-    exact = accuracy - right_when_permuted(fitted.altered_scores(test) > 0, test, truth, weights)[
-        0
-    ].mean(axis=0)
+    exact = accuracy - right_when_permuted(fitted, test, truth, weights)[0].mean(axis=0)
     shuffled = permutation_importance(
         OnCodes(fitted, test.encoding), test.codes, truth[0], n_repeats=150, random_state=1
     )
@@ -180,6 +175,49 @@ def test_exact_importance_is_the_limit_of_shuffling(problem, name, setting):
         for n in range(40)
     ]
     assert accuracy - np.mean(by_donors) == pytest.approx(exact[0], abs=0.006)
+
+
+def test_students_in_parts_give_the_same_importance(problem, monkeypatch):
+    train, labels, test, truth = problem
+    (fitted,) = fit("lr", [{"C": 1}], train, labels)
+    whole = right_when_permuted(fitted, test, truth, np.ones(truth.shape))
+    monkeypatch.setattr("pisalens.analyses.predictors.importance.MOST_SCORES", 100_000)
+    np.testing.assert_allclose(
+        right_when_permuted(fitted, test, truth, np.ones(truth.shape)), whole
+    )
+
+
+@pytest.mark.parametrize("gives_it_away", [False, True])
+@pytest.mark.parametrize("c", [0.01, 10])
+def test_refits_match_scikit_learn_without_those_columns(problem, c, gives_it_away):
+    train, labels, test, _ = problem
+    encoding = train.encoding
+    last = len(encoding.blocks) - 1
+    if gives_it_away:  # The full model is then a poor start for the refit.
+        labels = np.tile(train.codes[:, last] > 40, (2, 1))
+    (full,) = fit("lr", [{"C": c}], train, labels)
+    groups = [[last], list(range(3, 25))]
+    fits = refits(full, c, train, labels, [without_answers(encoding, group) for group in groups])
+    for group, refit in zip(groups, fits, strict=True):
+        kept = ~(np.isin(encoding.block_of_column, group) & encoding.is_answer_column)
+        theirs = LogisticRegression(C=c, class_weight="balanced", solver="newton-cholesky")
+        expected = theirs.fit(train.x[:, kept].astype(float), labels[1]).decision_function(
+            test.x[:, kept]
+        )
+        assert np.abs(refit.coefficients[:, :-1][:, ~kept]).max() < 1e-6
+        assert np.quantile(np.abs(refit.scores(test)[1] - expected), 0.95) < 0.04
+
+
+def test_a_refit_without_gaps_takes_no_answer_for_the_average_one(problem):
+    train, labels, _, _ = problem
+    (full,) = fit("lr", [{"C": 1}], train, labels)
+    (refit,) = refits(full, 1, train, labels, [without_gaps(train)])
+    altered = refit.altered_scores(train.take(np.arange(1)))[0, 0]
+    for block, level in zip(
+        train.encoding.with_no_answer, train.encoding.no_answer_levels, strict=True
+    ):
+        answers = train.own_levels[train.answered[:, block], block]
+        assert altered[level] == pytest.approx(altered[answers].mean(), abs=1e-5)
 
 
 def test_auc_matches_scikit_learn_with_ties_and_weights():

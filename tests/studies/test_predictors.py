@@ -63,7 +63,9 @@ def test_the_papers_protocol_on_turkey(turkey):
 
 def test_derived_variables_move_with_their_sources(turkey):
     study = pisalens.predictors(turkey, models="lr", derived=True)
-    assert "FISCED" in study.importance.filter(variable="ST007Q01TA")["moved_with"].item()
+    for table in (study.importance, study.refit_importance):
+        assert table["moved_with"].str.contains("FISCED").sum() == 1
+        assert "FISCED" not in table["variable"]
     assert any("moved together" in note for note in study.notes)
 
 

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pisalens.analyses.predictors.answers import Groups, Population
+from pisalens.analyses.predictors.encoding import MOST_SCORES
 from pisalens.analyses.predictors.features import Feature, encode_all, make_problems
-from pisalens.analyses.predictors.models import Candidate
+from pisalens.analyses.predictors.models import Candidate, Setting
+from pisalens.analyses.predictors.models.choosing import choose_models
 from pisalens.analyses.predictors.problem import Problem, Scored, Sums, Totals
 from pisalens.analyses.predictors.selection import Threshold
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Labels, Split, make_splits, one_pv_each
+from pisalens.analyses.predictors.uncertainty import Uncertainty
 from pisalens.analyses.study import Positions, TableRow
 from pisalens.data.aliases import ALIASES
 from pisalens.design.pooling import Floats, Replication, of_students
@@ -21,9 +25,9 @@ from pisalens.engine.tasks import Failure, Task, task_seed
 from pisalens.errors import UnsupportedError
 from pisalens.language.variable import Variable, pv_count
 
-TRAINING_ALLOWANCE = 1.5
-"""Replicates vary who is scored, but not who is trained on, and refitting for each plausible value
-shows only part of that. So the sampling variance is multiplied by 1 + this / plausible values."""
+PROFILE_ALLOWANCE = 1.5
+"""Replicates vary who is scored, but not who is trained on. So where profiles are resampled, one
+plausible value at a time, the sampling variance is multiplied by 1 + this / plausible values."""
 
 
 class Fit(NamedTuple):
@@ -51,6 +55,8 @@ class Plan:
 class Country:
     code: str
     replication: Replication
+    """The design's, widened by the `PROFILE_ALLOWANCE`."""
+    uncertainty: Uncertainty
     features: list[Feature]
     themes: dict[str, list[int]]
     problems: list[Problem]
@@ -60,6 +66,11 @@ class Country:
     splits: list[Split]
     description: TableRow
     """Its row of the sample table."""
+    missingness: list[TableRow]
+    cells: list[Groups]
+    """For each variable, the students at each point of its what-if curve."""
+    share_above: Totals
+    """In the population, shaped like the draws of a result."""
     sums: dict[str, Sums] = field(default_factory=dict)
     chosen: dict[str, Counter[int]] = field(default_factory=dict)
     """By model: the results, and how often each setting won."""
@@ -109,6 +120,7 @@ def prepare(
         splits = one_pv_each(splits)
     weights = (sample.weights / (full.mean() if settings.weighted else full)).astype(np.float32)
     test_weights = [of_students(weights, split.test) for split in splits]
+    refitter, refit_grid = _refitter(plan)
     tasks: dict[Fit, Task[Scored]] = {
         Fit(code, name, number): Task(
             "pisalens.analyses.predictors.scoring:score_split",
@@ -118,6 +130,7 @@ def prepare(
                 test_weights[number],
                 model,
                 grid,
+                refit_grid if name == refitter else [],
                 settings,
                 task_seed(plan.seed, code, name, number),
             ),
@@ -128,12 +141,16 @@ def prepare(
         for number, split in enumerate(splits)
         for name, (model, grid) in reversed([*plan.models.items()])
     }
-    allowance = 1 + TRAINING_ALLOWANCE / len(labels)
+    allowance = 1 + PROFILE_ALLOWANCE / len(labels)
     replication = replace(sample.replication, factor=sample.replication.factor * allowance)
+    population = Population(labels, weights, schools, sample.replication)
+    share_above = (labels.astype(np.float32) @ weights.T / weights.sum(axis=1)).astype(float)
+    pv_of_slot = {s: pv for split in splits for s, pv in zip(split.slots, split.pvs, strict=True)}
     description = _describe(sample, labels, all_students, len(features))
     country = Country(
         code,
         replication,
+        Uncertainty(code, sample.replication, settings.intervals == "runs"),
         features,
         themes,
         problems,
@@ -141,6 +158,9 @@ def prepare(
         weights[0].copy(),
         splits,
         description,
+        [*population.missingness(features)],
+        population.in_cells(problems) if settings.population else [],
+        share_above[[pv_of_slot[slot] for slot in sorted(pv_of_slot)]],
     )
     return country, tasks
 
@@ -161,10 +181,22 @@ def gather(
     return replace(country, sums=sums, chosen=chosen)
 
 
+def _refitter(plan: Plan) -> tuple[str | None, list[Setting]]:
+    """Name the model whose tasks also refit logistic regression, and give the grid for that."""
+    if not plan.settings.refit:
+        return None, []
+    for name, (model, grid) in plan.models.items():
+        if isinstance(model, str) and model == "lr":
+            return name, grid
+    return next(iter(plan.models)), choose_models("lr", None)["lr"].settings
+
+
 def _memory(problem: Problem, split: Split, settings: PredictorSettings) -> int:
     levels = int(problem.encoding.level_starts[-1])
     gram = 4 * min(len(split.train), settings.svm_students) ** 2
-    return gram + levels * (24 * len(split.train) + 32 * len(split.test) * len(split.pvs))
+    by_variable = 40 * len(split.pvs) * len(split.test) * len(problem.encoding.blocks)
+    altered = 40 * min(levels * len(split.test) * len(split.pvs), MOST_SCORES)
+    return gram + 8 * levels * len(split.train) + by_variable + altered
 
 
 def _describe(sample: Sample, labels: Labels, all_students: int, variables: int) -> TableRow:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 MOST_LEVELS = 64
 """A forest holds a set of levels in one machine word."""
+MOST_SCORES = 8_000_000
+"""How many scores of students at altered levels are held at once."""
 MISSING = 255
 Singles = NDArray[np.float32]
 Codes = NDArray[np.uint8]
@@ -100,11 +102,6 @@ class CodedStudents:
         return self.encoding.is_answer_level[self.own_levels]
 
     @cached_property
-    def one_hot(self) -> Singles:
-        """Shaped (students, levels)."""
-        return _scattered(self.own_levels, np.float32(1), self.encoding.level_starts[-1])
-
-    @cached_property
     def x(self) -> Singles:
         """The model's input, shaped (students, columns)."""
         # Beside the indicator of no answer, a level sets at most one column of its block.
@@ -113,7 +110,10 @@ class CodedStudents:
         values = levels.max(axis=1)
         first = encoding.column_starts[encoding.block_of_level]
         columns = np.where(values > 0, levels.argmax(axis=1), first)
-        x = _scattered(columns.take(own), values.take(own), encoding.column_starts[-1])
+        x = np.zeros((len(self), encoding.column_starts[-1]), np.float32)
+        x.reshape(-1)[columns.take(own) + x.shape[1] * np.arange(len(x))[:, None]] = values.take(
+            own
+        )
         x[:, encoding.no_answer_columns] = ~self.answered.take(encoding.with_no_answer, axis=1)
         return x
 
@@ -140,12 +140,6 @@ class CodedStudents:
             blocks += [np.array([[0], [1]], np.float32)] * len(indicators)
             codes += [column[levels] for column in indicators]
         return CodedStudents(np.column_stack(codes).astype(np.uint8), Encoding(tuple(blocks)))
-
-
-def _scattered(columns: NDArray[np.int64], values: Singles | np.float32, width: int) -> Singles:
-    matrix = np.zeros((len(columns), width), np.float32)
-    matrix.reshape(-1)[columns + width * np.arange(len(columns))[:, None]] = values
-    return matrix
 
 
 def fill_gaps(

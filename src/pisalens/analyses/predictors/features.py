@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pisalens.analyses.predictors.cells import Cells
 from pisalens.analyses.predictors.encoding import (
     MISSING,
     MOST_LEVELS,
@@ -155,7 +156,8 @@ def make_problems(
     codes = np.stack(np.broadcast_arrays(*by_pv), axis=-1)
     encoding = encoding_of(features)
     duplicates = near_duplicates(np.vstack([*codes]), encoding) if move_duplicates else []
-    return [Problem(own, encoding, labels, list(themes.values()), duplicates) for own in codes]
+    cells = Cells.of([*codes], encoding)
+    return [Problem(own, encoding, labels, [*themes.values()], duplicates, cells) for own in codes]
 
 
 def near_duplicates(codes: Codes, encoding: Encoding) -> list[list[int]]:

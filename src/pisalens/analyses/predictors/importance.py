@@ -5,66 +5,80 @@ value's share as its probability. So the expected accuracy follows from the pred
 value. Importance concerns the answers: a student who gave none neither gives nor takes one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pisalens.analyses.predictors.encoding import CodedStudents
-from pisalens.analyses.predictors.models.base import Fitted, Labels
+from pisalens.analyses.predictors.encoding import MOST_SCORES, CodedStudents, Codes
+from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores
+from pisalens.analyses.study import Positions
 from pisalens.design.pooling import Floats
 
 DONORS = 3
 """Drawn for each student, where a group of variables has too many joint values to list."""
 
 
+GAP_DONORS = 12
 MOST_REDRAWS = 100
+Answered = NDArray[np.bool_]
+"""Shaped (students, blocks)."""
 
 
-def right_when_permuted(
-    above: Labels,
-    students: CodedStudents,
-    labels: Labels,
-    weights: Floats,
-    answered: NDArray[np.bool_] | None = None,
-) -> Floats:
-    """Give the chance of being right with each block permuted: (outcomes, students, blocks).
-
-    `above` holds the predictions at every level, and `weights` those of the accuracy.
-    """
-    chance_above = np.array(
-        [
-            mean_when_permuted(own, students, weight, answered)
-            for own, weight in zip(above, weights, strict=True)
-        ]
-    )
-    return np.where(labels[..., None], chance_above, 1 - chance_above)
+def answer_shares(students: CodedStudents, weights: Floats, answered: Answered) -> Floats:
+    """Give each level's weighted share of those who answered its block."""
+    encoding = students.encoding
+    by_answer = (weights[:, None] * answered).ravel()
+    held = np.bincount(students.own_levels.ravel(), by_answer, encoding.level_starts[-1])
+    totals = np.add.reduceat(held, encoding.level_starts[:-1])
+    return np.asarray(held / np.where(totals > 0, totals, 1)[encoding.block_of_level])
 
 
 def mean_when_permuted(
-    at_levels: NDArray[np.floating] | Labels,
-    students: CodedStudents,
-    weights: Floats,
-    answered: NDArray[np.bool_] | None = None,
+    at_levels: Scores | Labels, students: CodedStudents, shares: Floats, answered: Answered
 ) -> Floats:
     """Average values shaped (students, levels) over the permutations of each block's answers.
 
-    The result is shaped (students, blocks). `answered` replaces the students' own, for blocks
-    that are single columns and so cannot tell.
+    The result is shaped (students, blocks), and `shares` are the `answer_shares`.
     """
-    encoding, starts = students.encoding, students.encoding.level_starts[:-1]
+    means = np.add.reduceat(at_levels * shares, students.encoding.level_starts[:-1], axis=1)
+    return np.where(answered, means, np.take_along_axis(at_levels, students.own_levels, axis=1))
+
+
+def in_parts(students: CodedStudents, outcomes: int) -> Iterator[tuple[Positions, CodedStudents]]:
+    """Part the students so that their scores at every level fit in memory."""
+    scores = len(students) * outcomes * int(students.encoding.level_starts[-1])
+    parts = min(-(-scores // MOST_SCORES), len(students))
+    for rows in np.array_split(np.arange(len(students)), parts):
+        yield rows, students if parts == 1 else students.take(rows)
+
+
+def right_when_permuted(
+    fitted: Fitted,
+    students: CodedStudents,
+    labels: Labels,
+    weights: Floats,
+    answered: Answered | None = None,
+    watch: Callable[[Positions, Scores], None] | None = None,
+) -> Floats:
+    """Give the chance of being right with each block permuted: (outcomes, students, blocks).
+
+    `weights` are those of the accuracy. `answered` replaces the students' own, for blocks that are
+    single columns and so cannot tell. `watch` is shown each part's scores at every level.
+    """
     answered = students.answered if answered is None else answered
-    own_levels = students.own_levels
-    held = np.bincount(
-        own_levels.ravel(), (weights[:, None] * answered).ravel(), at_levels.shape[1]
-    )
-    totals = np.add.reduceat(held, starts)
-    shares = held / np.where(totals > 0, totals, 1)[encoding.block_of_level]
-    means = np.add.reduceat(at_levels * shares, starts, axis=1)
-    return np.where(answered, means, np.take_along_axis(at_levels, own_levels, axis=1))
+    shares = [answer_shares(students, own, answered) for own in weights]
+    above = np.empty((len(labels), *students.codes.shape))
+    for rows, part in in_parts(students, len(labels)):
+        altered = fitted.altered_scores(part)
+        for chances, scores, own in zip(above, altered, shares, strict=True):
+            chances[rows] = mean_when_permuted(scores > 0, part, own, answered[rows])
+        if watch:
+            watch(rows, altered)
+    return np.where(labels[..., None], above, 1 - above)
 
 
-def draw_donors(weights: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+def draw_donors(weights: Floats, rng: np.random.Generator) -> Positions:
     """Draw `DONORS` students for each student, by weight: every student's first, then second."""
     # Systematic draws give each donor their fair number of turns.
     marks = (np.arange(DONORS * len(weights)) + rng.random()) / (DONORS * len(weights))
@@ -76,35 +90,56 @@ def draw_donors(weights: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
 def with_donors_answers(
     students: CodedStudents,
     group: Sequence[int],
-    donors: NDArray[np.intp],
+    donors: Positions,
     rng: np.random.Generator,
 ) -> CodedStudents:
-    """Repeat the students for each donor, whose answers to a group of blocks they take.
-
-    What a donor left unanswered comes from a further one.
-    """
+    """Repeat the students for each donor, whose answers to a group of blocks replace theirs."""
     given, answered = students.codes[:, group], students.answered[:, group]
-    taken, wanted = np.tile(given, (DONORS, 1)), np.tile(answered, (DONORS, 1))
+    codes = np.tile(students.codes, (DONORS, 1))
+    wanted = np.tile(answered, (DONORS, 1))
+    codes[:, group] = _donated(codes[:, group], wanted, given, answered, donors, rng)
+    return CodedStudents(codes, students.encoding)
+
+
+def scores_without_gaps(
+    fitted: Fitted,
+    students: CodedStudents,
+    scores: Scores,
+    weights: Floats,
+    rng: np.random.Generator,
+) -> Scores:
+    """Replace the scores of students with gaps by their mean with donors' answers in the gaps.
+
+    Permuting the gaps would also erase answers, and so find a loss where gaps fall at random.
+    """
+    scores, rows = scores.astype(float), np.flatnonzero(~students.answered.all(axis=1))
+    scores[:, rows] = 0
+    for _ in range(GAP_DONORS if len(rows) else 0):
+        donors = rng.choice(len(students), len(rows), p=weights / weights.sum())
+        gaps = ~students.answered[rows]
+        codes = _donated(students.codes[rows], gaps, students.codes, students.answered, donors, rng)
+        scores[:, rows] += fitted.scores(CodedStudents(codes, students.encoding)) / GAP_DONORS
+    return scores
+
+
+def _donated(
+    codes: Codes,
+    wanted: Answered,
+    given: Codes,
+    answered: Answered,
+    donors: Positions,
+    rng: np.random.Generator,
+) -> Codes:
+    """Replace the wanted codes by each row's donor's. What a donor lacks comes from another."""
+    codes, wanted = codes.copy(), wanted & answered[donors].any(axis=0)
     rows, sources = np.arange(len(donors)), donors
     for _ in range(MOST_REDRAWS):
-        taken[rows] = np.where(wanted[rows] & answered[sources], given[sources], taken[rows])
+        codes[rows] = np.where(wanted[rows] & answered[sources], given[sources], codes[rows])
         wanted[rows] &= ~answered[sources]
         if not len(rows := rows[wanted[rows].any(axis=1)]):
             break
         sources = rng.choice(donors, len(rows))
-    codes = np.tile(students.codes, (DONORS, 1))
-    codes[:, group] = taken
-    return CodedStudents(codes, students.encoding)
-
-
-def with_donors_gaps(students: CodedStudents, donors: NDArray[np.intp]) -> CodedStudents:
-    """Repeat the students for each donor, and let them answer just what the donor answered.
-
-    They keep their own answers, and take the donor's where they gave none.
-    """
-    keeps = np.tile(students.answered, (DONORS, 1)) & students.answered[donors]
-    codes = np.where(keeps, np.tile(students.codes, (DONORS, 1)), students.codes[donors])
-    return CodedStudents(codes, students.encoding)
+    return codes
 
 
 def right_when_moved_together(
@@ -120,11 +155,6 @@ def right_when_moved_together(
     right = np.empty((*labels.shape, len(groups)))
     for position, group in enumerate(groups):
         moved = with_donors_answers(students, group, donors, rng)
-        right[..., position] = share_right(fitted, moved, labels)
+        above = (fitted.scores(moved) > 0).reshape(len(labels), DONORS, -1)
+        right[..., position] = (above == labels[:, None]).mean(axis=1)
     return right
-
-
-def share_right(fitted: Fitted, repeated: CodedStudents, labels: Labels) -> Floats:
-    """Give the share of each student's repeats that are predicted right: (outcomes, students)."""
-    above = (fitted.scores(repeated) > 0).reshape(len(labels), DONORS, -1)
-    return np.asarray((above == labels[:, None]).mean(axis=1))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pisalens.analyses.predictors.cells import Cells
 from pisalens.analyses.predictors.encoding import Codes, Encoding
 
 Totals = NDArray[np.floating]
@@ -21,6 +22,20 @@ class Problem:
     """Shaped (plausible values, students): at or above the threshold."""
     themes: list[list[int]]
     duplicates: list[list[int]]
+    cells: Cells
+
+    @property
+    def units(self) -> list[list[int]]:
+        """What gets one importance: each group of near-duplicates, and each other variable."""
+        grouped = {member for group in self.duplicates for member in group}
+        alone = [[block] for block in range(len(self.encoding.blocks)) if block not in grouped]
+        return sorted(alone + self.duplicates)
+
+    @property
+    def omissions(self) -> list[tuple[int, ...]]:
+        """The blocks whose answers each refit goes without. With none, it goes without the gaps."""
+        gaps: list[list[int]] = [[]] if self.encoding.with_no_answer else []
+        return [*dict.fromkeys(map(tuple, self.units + self.themes + gaps))]
 
 
 @dataclass(frozen=True)
@@ -37,16 +52,28 @@ class Sums:
     columns: Totals
     themes: Totals
     """These three: the right predictions that permuting loses. No theme of one variable."""
+    no_answer: Totals
+    """Those that are lost when donors fill the gaps, if no answer is a level."""
+    refits: Totals
+    """Those that each of the problem's `omissions` loses, in the task that refits."""
     ordered_pairs: Totals
     """Shaped (all and top, in order and in all, plausible values, weights)."""
     predicted_above: Totals
     """One per level, under the full weight, summed over plausible values."""
+    chances: Totals
+    """Of reaching the threshold with the answer of each cell, averaged over plausible values.
+
+    Shaped (everyone and the cell's own students, chances and weights, cells, weights).
+    """
 
     @classmethod
     def total(cls, parts: list["Sums"], slots: list[list[int]]) -> "Sums":
         """Add up several splits' results, given the slots of each one's plausible values."""
         count = 1 + max(map(max, slots))
-        totals = {"predicted_above": np.sum([part.predicted_above for part in parts], axis=0)}
+        totals = {
+            name: np.sum([getattr(part, name) for part in parts], axis=0)
+            for name in ("predicted_above", "chances")
+        }
         for name in {entry.name for entry in fields(cls)} - totals.keys():
             *leading, _, weights = getattr(parts[0], name).shape
             totals[name] = np.zeros((*leading, count, weights))

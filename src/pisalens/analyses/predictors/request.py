@@ -23,7 +23,9 @@ class Predictors(StudyRequest, Treeing):
     views: ClassVar[str] = "pisalens.analyses.predictors.views:VIEWS"
     section: ClassVar[str] = "What predicts"
 
-    domain: str | None = option(None, "math, read, scie or another score; math by default.")
+    domain: str | None = option(
+        None, "A score, such as math, read or cil; the survey's first by default."
+    )
     variables: Names = option(
         None, "The predictors or expressions; * is a wildcard, and default the cycle's own set."
     )
@@ -32,7 +34,8 @@ class Predictors(StudyRequest, Treeing):
         None, "Each theme's predictors, in place of the cycle's own themes.", is_python_only=True
     )
     threshold: float | str | None = option(
-        None, "A score, a level such as level2, or median; by default the OECD average."
+        None,
+        "A score, a level such as level2, or median; by default the international average.",
     )
     models: object = option(
         "lr,rf,svm", "Some of lr, rf, svm and gb. Python also takes scikit-learn's classifiers."
@@ -41,7 +44,9 @@ class Predictors(StudyRequest, Treeing):
         None, "By model, the values to try for each of its settings.", is_python_only=True
     )
     indicators: object = option(
-        None, "Indicator files, or paper; by default, the countries' own ESCS.", takes_several=True
+        None,
+        "Indicator files, or paper; by default, the countries' own socio-economic index.",
+        takes_several=True,
     )
 
     @classmethod

@@ -1,14 +1,17 @@
-"""The tables of each country's models: performance, importance and what-if curves."""
+"""The tables of each country's models, and among them those of importance."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import permutations
 
-import numpy as np
 import polars as pl
 
+from pisalens.analyses.predictors.answers import NO_ANSWER, NO_ANSWER_LABEL
 from pisalens.analyses.predictors.countries import Country, Plan
+from pisalens.analyses.predictors.performance import confusion_rows, interval, performance_rows
+from pisalens.analyses.predictors.what_if import balanced_curves, population_curves
 from pisalens.analyses.study import TableRow, table
-from pisalens.design.estimate import Estimate, average, mean_of_runs
+from pisalens.design.estimate import Estimate
 from pisalens.design.pooling import Floats
 from pisalens.engine.estimates import AVERAGE
 
@@ -16,12 +19,19 @@ from pisalens.engine.estimates import AVERAGE
 def model_tables(
     countries: Sequence[Country], plan: Plan, pool_of: Sequence[str]
 ) -> dict[str, pl.DataFrame]:
-    makers = {
+    settings = plan.settings
+    by_model: dict[str, Callable[[Country, str], Iterable[TableRow]]] = {
         "importance": _importance,
         "themes": _themes,
         "column_importance": _column_importance,
-        "what_if": _what_if,
-        "chosen_settings": _chosen_settings,
+        "what_if": population_curves if settings.population else balanced_curves,
+        "confusion": partial(confusion_rows, settings=settings),
+        "chosen_settings": partial(_chosen_settings, plan=plan),
+    }
+    by_country: dict[str, Callable[[Country], Iterable[TableRow]]] = {
+        "refit_importance": _refit_importance,
+        "theme_differences": _theme_differences,
+        "missingness": lambda country: country.missingness,
     }
     tables = {
         name: table(
@@ -29,14 +39,17 @@ def model_tables(
                 {"country": country.code, "model": model, **row}
                 for country in countries
                 for model in plan.models
-                for row in make(country, model, plan)
+                for row in make(country, model)
             ]
         )
-        for name, make in makers.items()
+        for name, make in by_model.items()
+    } | {
+        name: table([{"country": each.code, **row} for each in countries for row in make(each)])
+        for name, make in by_country.items()
     }
     is_difference = pl.col("variables") == "top - all"
-    performance = table([*_performance(countries, plan, pool_of)])
-    top = tables["importance"].filter(pl.col("rank") <= plan.settings.top, pl.col("estimate") > 0)
+    performance = table([*performance_rows(countries, settings, pool_of)])
+    top = tables["importance"].filter(pl.col("rank") <= settings.top, pl.col("estimate") > 0)
     accuracy = performance.filter(pl.col("country") != AVERAGE, variables="all", metric="accuracy")
     return tables | {
         "performance": performance.filter(~is_difference),
@@ -45,144 +58,123 @@ def model_tables(
             pl.col("estimate").rank("ordinal", descending=True).over("country") == 1
         ).drop("variables"),
         "top_variables": top.select("country", "model", "rank", "variable", "label"),
-        "common_variables": _common(top, len(countries)),
+        "common_variables": _common(top, countries),
     }
 
 
-def _estimate(draws: Floats, country: Country, plan: Plan) -> Estimate:
-    """Make an estimate of draws that are shaped (plausible values, weights)."""
-    if plan.settings.intervals == "runs":
-        return mean_of_runs(draws[:, 0], country.code)
-    return Estimate({country.replication: draws})
-
-
-def _interval(estimate: Estimate) -> TableRow:
-    return {name: value for name, value in vars(estimate.summary).items() if name != "p_value"}
-
-
-def _test(estimate: Estimate, plan: Plan) -> TableRow:
+def _test(estimate: Estimate, country: Country) -> TableRow:
     """The paper's intervals leave out the sampling error, so they give no test."""
-    return {} if plan.settings.intervals == "runs" else {"p_value": estimate.summary.p_value}
+    return {} if country.uncertainty.from_runs else {"p_value": estimate.summary.p_value}
 
 
-class _Metric(NamedTuple):
-    """What a row of the performance is about."""
-
-    model: str
-    variables: str
-    metric: str
+def _ranks(estimates: Sequence[Estimate]) -> list[int]:
+    order = sorted(range(len(estimates)), key=lambda place: -estimates[place].pooled[0])
+    return [order.index(place) + 1 for place in range(len(order))]
 
 
-def _performance(
-    countries: Sequence[Country], plan: Plan, pool_of: Sequence[str]
+def _variable_rows(
+    country: Country, estimates: Sequence[Estimate], no_answer: Iterable[Estimate]
 ) -> Iterator[TableRow]:
-    pooled: dict[_Metric, list[Estimate]] = {}
-    for country in countries:
-        for key, draws in _metrics(country).items():
-            estimate = _estimate(draws, country, plan)
-            yield {"country": country.code, **key._asdict(), **_interval(estimate)}
-            if country.code in pool_of:
-                pooled.setdefault(key, []).append(estimate)
-    for key, estimates in pooled.items():
-        if len(estimates) > 1:
-            yield {"country": AVERAGE, **key._asdict(), **_interval(_average(estimates, plan))}
-
-
-def _average(estimates: list[Estimate], plan: Plan) -> Estimate:
-    """Average the countries, with their sampling error or, as in the paper, with their spread."""
-    if plan.settings.intervals == "runs":
-        return mean_of_runs(np.array([estimate.pooled[0] for estimate in estimates]), AVERAGE)
-    return average(estimates)
-
-
-def _metrics(country: Country) -> dict[_Metric, Floats]:
-    found = {}
-    for model, sums in country.sums.items():
-        specificity, recall = (sums.right / sums.students).swapaxes(0, 1)
-        with np.errstate(invalid="ignore"):
-            metrics = {
-                "accuracy": (recall + specificity) / 2,
-                "precision": recall / (recall + 1 - specificity),
-                "recall": recall,
-                "f1": 2 * recall / (recall + 2 - specificity),
-                "auc": sums.ordered_pairs[:, 0] / sums.ordered_pairs[:, 1],
-            }
-        with_all, with_top = np.stack([*metrics.values()], axis=1)
-        sets = {"all": with_all, "top": with_top, "top - all": with_top - with_all}
-        for variables, draws in sets.items():
-            for metric, own in zip(metrics, draws, strict=True):
-                found[_Metric(model, variables, metric)] = own
-    return found
-
-
-def _importance(country: Country, model: str, plan: Plan) -> Iterator[TableRow]:
-    names = country.names
+    """Rank the variables, with near-duplicates as one. Non-response follows, without a rank."""
     theme_of = {member: theme for theme, members in country.themes.items() for member in members}
-    moved_with = {
-        member: " ".join(names[other] for other in group if other != member)
-        for group in country.problem.duplicates
-        for member in group
-    }
-    estimates = [_estimate(draws, country, plan) for draws in country.importance(model)]
-    for rank, position in enumerate(
-        sorted(range(len(names)), key=lambda n: -estimates[n].pooled[0]), 1
-    ):
+    ranked = zip(_ranks(estimates), country.problem.units, estimates, strict=True)
+    for rank, unit, estimate in sorted(ranked, key=lambda entry: entry[0]):
+        first, *others = variables = [country.features[member].variable for member in unit]
         yield {
-            "variable": names[position],
-            "label": country.features[position].variable.title,
-            **_interval(estimates[position]),
+            "variable": first.name,
+            "label": " + ".join(variable.title for variable in variables),
+            **interval(estimate),
             "rank": rank,
-            "theme": theme_of.get(position),
-            "moved_with": moved_with.get(position),
-            **_test(estimates[position], plan),
+            "theme": theme_of.get(unit[0]),
+            "moved_with": " ".join(other.name for other in others) or None,
+            **_test(estimate, country),
         }
+    for estimate in no_answer:
+        about = {"variable": NO_ANSWER, "label": NO_ANSWER_LABEL}
+        yield {**about, **interval(estimate), **_test(estimate, country)}
 
 
-def _themes(country: Country, model: str, plan: Plan) -> Iterator[TableRow]:
-    joint, single = (
-        iter(country.balanced(model, country.sums[model].themes)),
-        country.importance(model),
-    )
-    for theme, members in country.themes.items():
-        draws = next(joint) if len(members) > 1 else single[members[0]]
-        estimate = _estimate(draws, country, plan)
+def _theme_rows(country: Country, estimates: Sequence[Estimate]) -> Iterator[TableRow]:
+    themes = zip(country.themes.items(), estimates, _ranks(estimates), strict=True)
+    for (theme, members), estimate, rank in themes:
         yield {
             "theme": theme,
             "variables": len(members),
-            **_interval(estimate),
-            **_test(estimate, plan),
+            **interval(estimate),
+            "rank": rank,
+            **_test(estimate, country),
         }
 
 
-def _column_importance(country: Country, model: str, plan: Plan) -> Iterator[TableRow]:
+def _importance(country: Country, model: str) -> Iterator[TableRow]:
+    draws, estimate = country.importance(model), country.uncertainty.of_permutation
+    no_answer = map(estimate, country.balanced(model, country.sums[model].no_answer))
+    return _variable_rows(
+        country, [estimate(draws[unit[0]]) for unit in country.problem.units], no_answer
+    )
+
+
+def _permuted_themes(country: Country, model: str) -> list[Floats]:
+    joint = iter(country.balanced(model, country.sums[model].themes))
+    single = country.importance(model)
+    return [next(joint) if len(own) > 1 else single[own[0]] for own in country.problem.themes]
+
+
+def _themes(country: Country, model: str) -> Iterator[TableRow]:
+    draws = _permuted_themes(country, model)
+    return _theme_rows(country, [*map(country.uncertainty.of_permutation, draws)])
+
+
+def _refit_losses(country: Country) -> Mapping[tuple[int, ...], Floats]:
+    """Give the draws for each of the problem's `omissions`, unless nothing was refitted."""
+    for model, sums in country.sums.items():
+        if len(sums.refits):
+            losses = country.balanced(model, sums.refits)
+            return dict(zip(country.problem.omissions, losses, strict=True))
+    return {}
+
+
+def _refit_importance(country: Country) -> Iterator[TableRow]:
+    if not (losses := _refit_losses(country)):
+        return
+    problem = country.problem
+    estimates = {blocks: country.uncertainty.of_gain(draws) for blocks, draws in losses.items()}
+    blank = dict.fromkeys(("kind", "theme", "variable", "label"))
+    for row in _theme_rows(country, [estimates[tuple(theme)] for theme in problem.themes]):
+        numbers = {name: value for name, value in row.items() if name != "variables"}
+        yield {**blank, **numbers, "kind": "theme", "label": row["theme"]}
+    of_units = [estimates[tuple(unit)] for unit in problem.units]
+    for row in _variable_rows(country, of_units, [estimates[()]] if () in estimates else []):
+        yield {**blank, **row, "kind": "variable" if "rank" in row else NO_ANSWER}
+
+
+def _theme_differences(country: Country) -> Iterator[TableRow]:
+    """Subtract each theme's importance from each other's, on the same students and weights."""
+    uncertainty = country.uncertainty
+    measures = [
+        ("permutation", model, _permuted_themes(country, model), uncertainty.of_permutation)
+        for model in country.sums
+    ]
+    if losses := _refit_losses(country):
+        refitted = [losses[tuple(theme)] for theme in country.problem.themes]
+        measures.append(("refit", "lr", refitted, uncertainty.of_gain))
+    for measure, model, draws, estimate_of in measures:
+        themes = zip(country.themes, draws, strict=True)
+        for (theme, own), (other, others) in permutations(themes, 2):
+            estimate = estimate_of(own - others)
+            about = {"measure": measure, "model": model, "theme": theme, "minus": other}
+            yield {**about, **interval(estimate), **_test(estimate, country)}
+
+
+def _column_importance(country: Country, model: str) -> Iterator[TableRow]:
     columns = [
         (f, value) for f in country.features for value in ([None] if f.is_number else f.labels)
     ]
     losses = country.balanced(model, country.sums[model].columns)
     for (feature, value), draws in zip(columns, losses, strict=False):
-        estimate = _estimate(draws, country, plan)
+        estimate = country.uncertainty.of_permutation(draws)
         about = {"variable": feature.variable.name, "value_label": value}
-        yield {**about, **_interval(estimate), **_test(estimate, plan)}
-
-
-def _what_if(country: Country, model: str, plan: Plan) -> Iterator[TableRow]:
-    sums = country.sums[model]
-    predicted = iter((100 * sums.predicted_above / sums.students[..., 0].sum()).tolist())
-    for feature in country.features:
-        counts = np.bincount(feature.codes, minlength=len(feature.labels))
-        # A predictor with plausible values holds each student once for each of them.
-        counts = np.rint(counts * len(country.problem.codes) / len(feature.codes)).astype(int)
-        shares = [next(predicted) for _ in feature.block]
-        for value, label, count, share in zip(
-            feature.values, feature.labels, counts.tolist(), shares, strict=False
-        ):
-            yield {
-                "variable": feature.variable.name,
-                "value": value,
-                "value_label": label,
-                "students": count,
-                "percent_above": share,
-            }
+        yield {**about, **interval(estimate), **_test(estimate, country)}
 
 
 def _chosen_settings(country: Country, model: str, plan: Plan) -> Iterator[TableRow]:
@@ -192,10 +184,24 @@ def _chosen_settings(country: Country, model: str, plan: Plan) -> Iterator[Table
         yield {"setting": setting, "times": times, "of": len(country.splits)}
 
 
-def _common(top: pl.DataFrame, countries: int) -> pl.DataFrame:
-    """Count the countries where each variable is among the top ones, by model and under any."""
+def _common(top: pl.DataFrame, countries: Sequence[Country]) -> pl.DataFrame:
+    """Count the countries where each variable is among the top ones, by model and under any.
+
+    Near-duplicates differ from country to country, so each counts wherever its group does.
+    """
+    members = pl.DataFrame(
+        [
+            (country.code, country.names[unit[0]], variable.name, variable.title)
+            for country in countries
+            for unit in country.problem.units
+            for variable in (country.features[member].variable for member in unit)
+        ],
+        ["country", "first", "variable", "label"],
+        orient="row",
+    )
+    top = top.select("country", "model", first="variable").join(members, on=["country", "first"])
     both = top.vstack(top.with_columns(model=pl.lit("any")))
     counts = both.group_by("model", "variable", "label").agg(countries=pl.col("country").n_unique())
-    return counts.with_columns(in_all=pl.col("countries") == countries).sort(
+    return counts.with_columns(in_all=pl.col("countries") == len(countries)).sort(
         "model", "countries", "variable", descending=[False, True, False]
     )

@@ -1,19 +1,27 @@
 """One task: tune, fit and score one model on one split of one country."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pisalens.analyses.predictors.chances import ChanceSums
 from pisalens.analyses.predictors.encoding import CodedStudents, fill_gaps
-from pisalens.analyses.predictors.importance import right_when_moved_together, right_when_permuted
+from pisalens.analyses.predictors.importance import (
+    right_when_moved_together,
+    right_when_permuted,
+    scores_without_gaps,
+)
 from pisalens.analyses.predictors.models import Estimator, Setting, make_model
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, class_weights
+from pisalens.analyses.predictors.models.base import Fitted, Labels, Linear, Scores, class_weights
+from pisalens.analyses.predictors.models.logistic import LogisticRegression
 from pisalens.analyses.predictors.problem import Problem, Scored, Sums
+from pisalens.analyses.predictors.refitting import refits, without_answers, without_gaps
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Split
-from pisalens.analyses.predictors.training import Trainer
+from pisalens.analyses.predictors.training import Calibration, Trainer
+from pisalens.analyses.study import Positions
 from pisalens.design.pooling import Floats
 from pisalens.design.ranks import rank_sums
 
@@ -24,12 +32,16 @@ def score_split(
     weights: NDArray[np.float32],
     model: str | Estimator,
     grid: Sequence[Setting],
+    refit_grid: Sequence[Setting],
     settings: PredictorSettings,
     seed: int,
 ) -> Scored:
-    """Tune and fit a model, and sum the test students' results under their `weights`."""
-    source = split.train if settings.missing == "fill" else slice(None)
-    codes = fill_gaps(problem.codes, problem.encoding, source, median=settings.missing == "fill")
+    """Tune and fit a model, and sum the test students' results under their `weights`.
+
+    With a `refit_grid`, also refit logistic regression without each theme and variable.
+    """
+    source = slice(None) if settings.missing == "drop" else split.train
+    codes = fill_gaps(problem.codes, problem.encoding, source, median=settings.missing != "drop")
     train, test = (
         CodedStudents(codes[rows], problem.encoding) for rows in (split.train, split.test)
     )
@@ -44,20 +56,40 @@ def score_split(
     tuning = problem.labels[split.tuning_pv, split.train]
     best, inner_fits = job.tune(grid, train, tuning, split.inner)
     fitted = job.fit(grid[best], train, labels)
-    scores, above = fitted.scores(test), fitted.altered_scores(test) > 0
-    losses, column_losses = job.losses(fitted, test, truth, balanced, scores, above)
+    scores = fitted.scores(test)
     right = (scores > 0) == truth
+    calibration = Calibration.of(scores, truth, weights[0]) if settings.population else None
+    chances = ChanceSums(problem.cells, weights, calibration)
+    losses, column_losses = job.losses(fitted, test, truth, balanced, right, chances.add_altered)
     theme_losses = right[..., None] - right_when_moved_together(
         fitted, test, truth, balanced, [t for t in problem.themes if len(t) > 1], job.rng
     )
+    chances.add_own(scores, problem.codes[split.test])
+    for group in problem.duplicates:
+        chances.move_together(fitted, test, group, job.rng)
 
     top_scores = scores
-    if len(problem.encoding.blocks) > settings.top:
+    if len(units := problem.units) > settings.top:
         importance = np.einsum("mi,miv->v", balanced, losses)
         if settings.top_from == "training":
             importance = job.inner_importance(inner_fits, train, tuning, split.inner)
-        top = np.sort(np.argsort(-importance, kind="stable")[: settings.top]).tolist()
+        leading = np.argsort([-importance[unit[0]] for unit in units], kind="stable")
+        top = sorted(block for place in leading[: settings.top] for block in units[place])
         top_scores = job.fit(grid[best], train.only(top), labels).scores(test.only(top))
+
+    gap_losses: Scores = losses[..., :0]
+    refit_losses = gap_losses
+    if problem.encoding.with_no_answer:
+        filled = scores_without_gaps(fitted, test, scores, weights[0].astype(float), job.rng)
+        gap_losses = np.subtract(right, (filled > 0) == truth, dtype=float)[..., None]
+    if refit_grid:
+        linear = Trainer(LogisticRegression(), settings, job.rng)
+        place = (
+            best
+            if isinstance(job.model, LogisticRegression)
+            else linear.tune(refit_grid, train, tuning, split.inner)[0]
+        )
+        refit_losses = job.refit_losses(refit_grid[place], train, labels, test, truth)
 
     def by_class(values: Scores | Labels) -> NDArray[np.float32]:
         """Turn (PVs, students, k) into weighted sums shaped (k, 2 classes, PVs, weights)."""
@@ -73,8 +105,11 @@ def score_split(
         variables=by_class(losses),
         columns=by_class(column_losses),
         themes=by_class(theme_losses),
+        no_answer=by_class(gap_losses),
+        refits=by_class(refit_losses),
         ordered_pairs=np.array([_ordered_pairs(s, truth, weights) for s in (scores, top_scores)]),
-        predicted_above=np.einsum("i,mil->l", weights[0], above, dtype=float),
+        predicted_above=chances.predicted_above,
+        chances=chances.sums,
     )
     return Scored(best, sums)
 
@@ -89,23 +124,20 @@ class _Job(Trainer):
         students: CodedStudents,
         labels: Labels,
         weights: Floats,
-        scores: Scores,
-        above: Labels,
+        right: Labels,
+        watch: Callable[[Positions, Scores], None] | None = None,
     ) -> tuple[Floats, Floats]:
         """Find what each student's chance of a right prediction loses, by variable and column."""
-        right = ((scores > 0) == labels)[..., None]
+        right, encoding = right[..., None], students.encoding
+        columns = np.empty((*labels.shape, 0))
+        if watch or self.settings.unit == "variable":
+            losses = right - right_when_permuted(fitted, students, labels, weights, watch=watch)
         if self.settings.unit == "column":
-            encoding, single = students.encoding, students.by_column()
-            answered = students.answered[:, encoding.block_of_column]
-            columns = right - right_when_permuted(
-                fitted.altered_scores(single) > 0, single, labels, weights, answered
-            )
+            single, answered = students.by_column(), students.answered[:, encoding.block_of_column]
+            columns = right - right_when_permuted(fitted, single, labels, weights, answered)
             columns *= encoding.is_answer_column
             losses = np.add.reduceat(columns, encoding.column_starts[:-1], axis=-1)
             columns = columns[..., encoding.is_answer_column]
-        else:
-            losses = right - right_when_permuted(above, students, labels, weights)
-            columns = losses[..., :0]
         duplicates = self.problem.duplicates
         together = right - right_when_moved_together(
             fitted, students, labels, weights, duplicates, self.rng
@@ -121,13 +153,30 @@ class _Job(Trainer):
         weights, total = class_weights(labels), np.zeros(train.codes.shape[1])
         for number in range(fold.max() + 1):
             rows, fitted = fold == number, fits.one(number)
-            held = train.take(rows)
-            scores, above = fitted.scores(held), fitted.altered_scores(held) > 0
-            losses, _ = self.losses(
-                fitted, held, labels[None, rows], weights[None, rows], scores, above
-            )
+            held, truth = train.take(rows), labels[None, rows]
+            right = (fitted.scores(held) > 0) == truth
+            losses, _ = self.losses(fitted, held, truth, weights[None, rows], right)
             total += weights[rows] @ losses[0]
         return total
+
+    def refit_losses(
+        self,
+        setting: Setting,
+        train: CodedStudents,
+        labels: Labels,
+        test: CodedStudents,
+        truth: Labels,
+    ) -> Scores:
+        """Find the right predictions that each omission loses: (outcomes, students, omissions)."""
+        (full,) = LogisticRegression().fit([setting], train, labels, np.ones_like(labels), self.rng)
+        assert isinstance(full, Linear)
+        constraints = (
+            without_answers(train.encoding, blocks) if blocks else without_gaps(train)
+            for blocks in self.problem.omissions
+        )
+        fits = [full, *refits(full, setting["C"], train, labels, constraints)]
+        right = np.stack([(fit.scores(test) > 0) == truth for fit in fits], -1, dtype=np.float32)
+        return right[..., :1] - right[..., 1:]
 
 
 def _ordered_pairs(scores: Scores, labels: Labels, weights: NDArray[np.float32]) -> Floats:

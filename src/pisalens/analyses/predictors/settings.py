@@ -37,6 +37,16 @@ class PredictorSettings(Options):
     move_duplicates: bool = option(
         True, "Permute near-duplicate variables together.", negative="no-move-duplicates"
     )
+    refit: bool = option(
+        True,
+        "Also refit logistic regression without each theme and variable.",
+        negative="no-refit",
+    )
+    population: bool = option(
+        True,
+        "Give what-if curves, precision and F-score for the population, not for equal classes.",
+        negative="equal-classes",
+    )
     top: int = option(12, "How many variables the reduced model keeps.", within=(1, 1000))
     top_from: Literal["training", "test"] = option("training", "Whose importances choose them.")
     profile: Literal["average", "best"] = option(
@@ -61,6 +71,8 @@ PROTOCOLS = {
         intervals="runs",
         unit="column",
         move_duplicates=False,
+        refit=False,
+        population=False,
         top_from="test",
         profile="best",
         distance="kl",

@@ -52,7 +52,11 @@ class PredictorsStudy(Study):
     best_models: pl.DataFrame
     chosen_settings: pl.DataFrame
     top_against_all: pl.DataFrame
-    what_if: pl.DataFrame
+    missingness: pl.DataFrame
+    what_if: pl.DataFrame | None = None
+    confusion: pl.DataFrame | None = None
+    refit_importance: pl.DataFrame | None = None
+    theme_differences: pl.DataFrame | None = None
     top_variables: pl.DataFrame | None = None
     common_variables: pl.DataFrame | None = None
     themes: pl.DataFrame | None = None
@@ -165,7 +169,7 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
 
 
 def _fitted_models(country: Country, plan: Plan) -> dict[str, FittedModel]:
-    lean, models = replace(country, sums={}, splits=[]), {}
+    lean, models = replace(country, sums={}, splits=[], cells=[]), {}
     for name, candidate in plan.models.items():
         train = partial(_train, lean, name, candidate, plan.settings, plan.seed)
         models[name] = FittedModel(country.code, name, country.features, train)
@@ -240,8 +244,8 @@ def _country_notes(countries: list[Country], plan: Plan) -> list[str]:
         for group in country.problem.duplicates:
             together = listing(country.names[member] for member in group)
             affected.setdefault(
-                f"{together} nearly determine one another, so they are moved together and share "
-                "one importance",
+                f"{together} nearly determine one another, so they are moved together and "
+                "reported as one",
                 [],
             ).append(country.code)
     notes = [f"In {listing(codes, 100)}: {what}." for what, codes in affected.items()]

@@ -117,3 +117,17 @@ def solve_linear(
         shrink_above = highest if highest > 0 and not settled else _FAR
         shrink_below = lowest if lowest < 0 and not settled else -_FAR
         active = count if settled else active
+
+
+@compiled()
+def add_by_level(
+    values: Singles, alphas: Singles, levels: NDArray[np.int64], sums: Singles
+) -> None:
+    """Add each support student's row of `values`, times their alpha, to each of their levels."""
+    for outcome in range(len(alphas)):
+        for student in range(len(values)):
+            alpha = alphas[outcome, student]
+            for block in range(levels.shape[1] if alpha != 0 else 0):
+                level = uint64(levels[student, block])
+                for k in range(uint64(values.shape[1])):
+                    sums[outcome, level, k] += alpha * values[student, k]

@@ -62,10 +62,13 @@ class Forest(Fitted):
         encoding, answers = students.encoding, self.tests.answers(students.x)
         blocks = encoding.block_of_column[self.tests.columns]
         # For each test, the levels of its block that pass it, one bit per level.
-        passes = encoding.levels[:, self.tests.columns] > self.tests.bounds
-        position = np.arange(len(passes)) - encoding.level_starts[encoding.block_of_level]
-        passing = (passes.astype(np.uint64) << position[:, None].astype(np.uint64)).sum(axis=0)
-        votes = np.zeros((len(self.forests), len(students), len(passes)))
+        passing = np.zeros(len(blocks), np.uint64)
+        for position, block in enumerate(encoding.blocks):
+            tests = blocks == position
+            columns = self.tests.columns[tests] - encoding.column_starts[position]
+            bits = np.uint64(1) << np.arange(len(block), dtype=np.uint64)
+            passing[tests] = bits @ (block[:, columns] > self.tests.bounds[tests])
+        votes = np.zeros((len(self.forests), len(students), encoding.level_starts[-1]))
         for (nodes, shares, starts), own in zip(self.forests, votes, strict=True):
             add_altered_votes(
                 nodes,

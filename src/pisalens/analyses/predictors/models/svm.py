@@ -7,10 +7,10 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from pisalens.analyses.predictors.encoding import CodedStudents, Singles
+from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Singles
 from pisalens.analyses.predictors.models import Setting
 from pisalens.analyses.predictors.models.base import Fitted, Labels, Linear, Scores, class_weights
-from pisalens.analyses.predictors.models.dual import solve_kernel, solve_linear
+from pisalens.analyses.predictors.models.dual import add_by_level, solve_kernel, solve_linear
 
 INTERCEPT_SCALE = 2
 """The linear solver penalises the intercept too; a larger constant column makes that negligible."""
@@ -70,39 +70,61 @@ class KernelMachine(Fitted):
 
     def altered_scores(self, students: CodedStudents) -> Scores:
         """A block enters the kernel only through two levels, so sums per level suffice."""
-        encoding, gamma = students.encoding, self.kernel.gamma
-        support = self.kernel.support
+        encoding, support = students.encoding, self.kernel.support
         if len(support.encoding.blocks) != len(encoding.blocks):
             support = support.by_column()
-        same_block = encoding.block_of_level == encoding.block_of_level[:, None]
-        products = gamma * (encoding.levels @ encoding.levels.T).astype(float)
-        weighted = [alpha[:, None] * support.one_hot for alpha in self.alphas]
-        if self.kernel.name == "rbf":
+        alter = self._altered_rbf if self.kernel.name == "rbf" else self._altered_cubic
+        altered = np.empty((len(self.alphas), encoding.level_starts[-1], len(students)))
+        for block, values in enumerate(alter(students, support)):
+            altered[:, encoding.level_starts[block] : encoding.level_starts[block + 1]] = values
+        altered += self.intercepts[:, None, None]
+        return altered.transpose(0, 2, 1)
+
+    def _altered_rbf(self, students: CodedStudents, support: CodedStudents) -> Iterator[Scores]:
+        """Give each block's scores, shaped (outcomes, levels, students), without the intercept."""
+        parts = [self._by_level(part, support) for _, part in self.kernel.parts(students.x)]
+        sums = np.concatenate(parts, axis=-1)
+        for levels, products, codes in self._blocks(students):
             distances = np.diag(products) + np.diag(products)[:, None] - 2 * products
-            undo = students.one_hot @ (np.exp(distances) * same_block).astype(np.float32)
-            redo = (np.exp(-distances) * same_block).astype(np.float32)
-            sums = self._sums(students, weighted)
-            return np.asarray((sums * undo) @ redo + self.intercepts[:, None, None])
-        # (z - old + new)^3, expanded in the new level's term and then in the old one's.
-        old = -(students.one_hot @ products)
-        z = np.float32(gamma) * students.x @ support.x.T
-        powers = [z, z * z, z * z * z]
-        altered = []
-        for sums, intercept in zip(weighted, self.intercepts, strict=True):
-            moments = [sums.sum(axis=0, dtype=float), *(power @ sums for power in powers)]
+            yield np.exp(-distances) @ (sums[:, levels] * np.exp(distances)[:, codes])
+
+    def _altered_cubic(self, students: CodedStudents, support: CodedStudents) -> Iterator[Scores]:
+        """Expand (z - old + new)^3 in the new level's term, and then in the old one's."""
+        parts = []
+        for start in range(0, len(students), ROWS_AT_ONCE):
+            z = (
+                np.float32(self.kernel.gamma)
+                * students.x[start : start + ROWS_AT_ONCE]
+                @ support.x.T
+            )
+            parts.append([self._by_level(power, support) for power in (z, z * z, z * z * z)])
+        plain = self._by_level(np.ones((1, len(support)), np.float32), support)
+        moments = [plain, *np.concatenate(parts, axis=-1)]
+        for levels, products, codes in self._blocks(students):
+            old = -products[:, codes]
             terms = (
                 comb(3, n)
-                * sum(comb(n, k) * moments[k] * old ** (n - k) for k in range(n + 1))
-                @ (products ** (3 - n) * same_block)
+                * products ** (3 - n)
+                @ sum(comb(n, k) * moments[k][:, levels] * old ** (n - k) for k in range(n + 1))
                 for n in range(4)
             )
-            altered.append(sum(terms) + intercept)
-        return np.array(altered)
+            yield np.asarray(sum(terms))
 
-    def _sums(self, students: CodedStudents, weighted: list[Singles]) -> Singles:
-        together = np.hstack(weighted)
-        sums = np.vstack([part @ together for _, part in self.kernel.parts(students.x)])
-        return sums.reshape(len(students), len(weighted), -1).transpose(1, 0, 2)
+    def _blocks(self, students: CodedStudents) -> Iterator[tuple[slice, Scores, Codes]]:
+        """Give each block's levels, their scaled products, and the students' own."""
+        encoding = students.encoding
+        for block, start, codes in zip(
+            encoding.blocks, encoding.level_starts, students.codes.T, strict=False
+        ):
+            products = self.kernel.gamma * (block @ block.T).astype(float)
+            yield slice(start, start + len(block)), products, codes
+
+    def _by_level(self, values: Singles, support: CodedStudents) -> Singles:
+        """Sum alpha times values shaped (students, support) over the support with each level."""
+        shape = len(self.alphas), support.encoding.level_starts[-1], len(values)
+        sums = np.zeros(shape, np.float32)
+        add_by_level(np.ascontiguousarray(values.T), self.alphas, support.own_levels, sums)
+        return sums
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from math import hypot
 
 import polars as pl
 
+from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.design.pooling import Z95
+from pisalens.design.multiplicity import discoveries
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.sentences import some_of, span
@@ -39,32 +39,87 @@ def _models(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
         f"{span(accuracy.min(), accuracy.max())}%, counting those above and below it equally; "
         "chance is 50%."
     )
+    yield from _precision(study, sure)
     if not is_tested:
         yield "The paper's intervals leave out sampling error, so no variable is singled out here."
         return
     yield from _themes(study, code, best.height)
     yield from _variables(study, code, best.height)
+    yield from _non_response(study, code, best.height)
 
 
 def _of_country(frame: pl.DataFrame, code: str | None) -> pl.DataFrame:
     return frame.filter(country=code) if code else frame
 
 
+def _precision(study: PredictorsStudy, best: pl.DataFrame) -> Iterator[str]:
+    """Accuracy among equal classes flatters a model where one class is rare, so say what holds."""
+    precision = study.performance.filter(variables="all", metric="precision")
+    shares = precision.join(best, on=["country", "model"], how="semi").join(study.sample, "country")
+    if not study.settings.population or (shares := shares.drop_nulls("estimate")).is_empty():
+        return
+    right, above = 100 * shares["estimate"].to_numpy(), shares["percent_above"].to_numpy()
+    yield (
+        f"Of the students whom it expects to reach the threshold, "
+        f"{span(right.min(), right.max())}% do{'' if len(right) == 1 else ', by country'}; of all "
+        f"students, {span(above.min(), above.max())}% do."
+    )
+
+
 def _themes(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
-    if study.themes is not None:
-        leaders = Counter(
-            theme
-            for _, part in _of_country(study.themes, code).group_by("country")
-            if (theme := _clear_leader(part))
+    if study.refit_importance is None or study.theme_differences is None:
+        return
+    refits = _of_country(study.refit_importance, code).filter(kind="theme")
+    means = refits.group_by("theme").agg(loss=100 * pl.col("estimate").mean())
+    if means.height < 2:
+        return
+    ranked = means.sort("loss", "theme", descending=[True, False]).iter_rows()
+    costs = listing((f"“{theme}” {max(loss, 0):.1f}" for theme, loss in ranked), means.height)
+    yield (
+        "Leaving a theme out of the model costs this many points of accuracy"
+        f"{'' if code or countries == 1 else ', on average over the countries'}: {costs}."
+    )
+    leaders = (
+        _of_country(study.theme_differences, code)
+        .group_by("country", "theme")
+        .agg(is_ahead=(pl.col("ci_low") > 0).fill_null(False).all())
+        .filter("is_ahead")
+    )
+    counts = sorted(Counter(leaders["theme"]).items(), key=lambda pair: (-pair[1], pair[0]))
+    for theme, count in counts:
+        where = "" if code else f" in {some_of(count, countries)}"
+        yield f"The theme “{theme}” predicts clearly more than any other{where}."
+    if not counts:
+        where = "" if code else " in any country"
+        yield f"No theme predicts clearly more than all the others{where}."
+
+
+def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
+    gaps = _of_country(study.missingness, code).filter(variable=NO_ANSWER).drop_nulls("p_value")
+    if gaps.is_empty():
+        return
+    clear = gaps.filter(discoveries(gaps["p_value"].to_numpy()))
+    for word, sign in (("less", -1), ("more", 1)):
+        if (own := clear.filter(sign * pl.col("difference") > 0)).is_empty():
+            continue
+        if not code:
+            yield (
+                f"In {some_of(own.height, countries)}, students who lack an answer to some "
+                f"question reach the threshold {word} often than the others."
+            )
+            continue
+        row = own.row(0, named=True)
+        yield (
+            f"The {row['percent_missing']:.0f}% of students who lack an answer to some question "
+            f"reach the threshold {word} often than the others: "
+            f"{row['percent_above_unanswered']:.0f}% against {row['percent_above_answered']:.0f}%."
         )
-        for theme, count in sorted(leaders.items(), key=lambda pair: (-pair[1], pair[0]))[:3]:
-            where = "" if code else f" in {some_of(count, countries)}"
-            yield f"The theme “{theme}” predicts clearly more than any other{where}."
 
 
 def _variables(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
     clear = (
         _of_country(study.importance, code)
+        .filter(pl.col("variable") != NO_ANSWER)
         .group_by("country", "label")
         .agg(pl.col("estimate").mean(), sure=(pl.col("ci_low") > 0).all())
         .filter("sure")
@@ -87,16 +142,3 @@ def _variables(study: PredictorsStudy, code: str | None, countries: int) -> Iter
             f"{models} on {'' if code else 'these most often: '}{listing(labels)}. "
             "They predict achievement, and need not cause it."
         )
-
-
-def _clear_leader(themes: pl.DataFrame) -> str | None:
-    means = (
-        themes.group_by("theme")
-        .agg(pl.col("estimate", "se").mean())
-        .sort("estimate", descending=True)
-        .rows()
-    )
-    is_clear = len(means) > 1 and all(
-        means[0][1] - value > Z95 * hypot(means[0][2], se) for _, value, se in means[1:]
-    )
-    return str(means[0][0]) if is_clear else None

@@ -1,7 +1,9 @@
 """What each theme, and each variable, adds to the predictions."""
 
+import altair as alt
 import polars as pl
 
+from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views.labels import model_names, short_labels
 from pisalens.present.atlas import Atlas
@@ -9,7 +11,10 @@ from pisalens.present.figures.base import Chart, Figure, intervals, rows_axis, w
 from pisalens.present.figures.heatmap import heatmap
 
 MOST_VARIABLES, MOST_COLUMNS = 15, 30
-LOSS = "Accuracy lost when shuffled (percentage points)"
+LOSS = "Accuracy lost (percentage points)"
+SHUFFLED = "Accuracy lost when shuffled (points)"
+LEFT_OUT = "Accuracy lost when fitted without it (points)"
+REFIT = "Fitted again without it"
 
 
 def country_order(study: PredictorsStudy) -> list[str]:
@@ -17,10 +22,30 @@ def country_order(study: PredictorsStudy) -> list[str]:
     return (study.sample if study.groups is None else study.groups)["country"].to_list()
 
 
-def _themes(study: PredictorsStudy) -> pl.DataFrame | None:
-    return (
-        None if study.themes is None else study.themes.with_columns(variable="theme", label="theme")
+def _variables(study: PredictorsStudy) -> pl.DataFrame:
+    refits = study.refit_importance
+    return _with_refits(
+        study.importance, None if refits is None else refits.filter(pl.col("kind") != "theme")
     )
+
+
+def _themes(study: PredictorsStudy) -> pl.DataFrame | None:
+    """Give the themes, and non-response beside them."""
+    if study.themes is None:
+        return None
+    refits = study.refit_importance
+    themes = _with_refits(study.themes, None if refits is None else refits.filter(kind="theme"))
+    no_answer = _variables(study).filter(variable=NO_ANSWER)
+    return pl.concat(
+        [themes.with_columns(variable="theme", label="theme"), no_answer], how="diagonal_relaxed"
+    )
+
+
+def _with_refits(permuted: pl.DataFrame, refits: pl.DataFrame | None) -> pl.DataFrame:
+    """Put the refits first, as if they were one more model."""
+    if refits is None:
+        return permuted
+    return pl.concat([refits.with_columns(model=pl.lit(REFIT)), permuted], how="diagonal_relaxed")
 
 
 def _percent(frame: pl.DataFrame) -> pl.DataFrame:
@@ -28,69 +53,100 @@ def _percent(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _leading(frame: pl.DataFrame, most: int) -> list[str]:
-    means = frame.group_by("label").agg(pl.col("estimate").mean())
-    return means.sort("estimate", "label", descending=True)["label"].head(most).to_list()
+    """Order the labels by their mean loss over all countries, and put non-response last."""
+    answers, gaps = (
+        frame.filter((pl.col("variable") == NO_ANSWER) == side) for side in (False, True)
+    )
+    totals = answers.group_by("label").agg(pl.col("estimate").sum())
+    order = totals.sort("estimate", "label", descending=True)["label"].head(most)
+    return [*order, *gaps["label"].head(1)]
 
 
-def _one_country(frame: pl.DataFrame | None, atlas: Atlas) -> Chart | None:
-    if frame is None or not (code := atlas.sole_among(frame["country"].to_list())):
-        return None
-    frame, models = model_names(_percent(frame.filter(country=code)))
-    order = _leading(frame, MOST_VARIABLES)
-    frame = frame.filter(pl.col("label").is_in(order)).with_columns(
+def _theme_order(frame: pl.DataFrame) -> list[str]:
+    """Order every theme by what refitting loses, if it is known, as the findings do."""
+    refits = frame.filter(model=REFIT)
+    means = (frame if refits.is_empty() else refits).group_by("variable", "label")
+    return _leading(means.agg(pl.col("estimate").mean()), frame.height)
+
+
+def _one_country(frame: pl.DataFrame, order: list[str], name: str) -> Chart:
+    frame, models = model_names(frame.filter(pl.col("label").is_in(order)))
+    frame = frame.with_columns(
         name="label", tip=pl.format("{}, {}: {}", "label", "series", with_interval(2))
     )
-    y = rows_axis(order)
-    return intervals(frame, y, LOSS, series=models, zero=True, width=480).properties(
-        title=atlas.name(code)
-    )
+    drawn = intervals(frame, rows_axis(order), LOSS, series=models, zero=True, width=480)
+    return drawn.properties(title=name)
 
 
 def _all_countries(
-    frame: pl.DataFrame | None, study: PredictorsStudy, atlas: Atlas
-) -> Chart | None:
-    if frame is None or study.sample.height < 2:
-        return None
-    frame = _percent(frame)
-    columns = _leading(frame, MOST_COLUMNS)
+    frame: pl.DataFrame, columns: list[str], study: PredictorsStudy, atlas: Atlas, legend: str
+) -> Chart:
     cells = (
         frame.filter(pl.col("label").is_in(columns))
         .group_by("country", column="label", maintain_order=True)
         .agg(value=pl.col("estimate").mean(), sure=(pl.col("ci_low") > 0).all())
     )
     cells = atlas.named(cells, pl.format("{} {}", "column", pl.col("value").round(1)))
-    return heatmap(cells, atlas, country_order(study), columns, LOSS)
+    return heatmap(cells, atlas, country_order(study), columns, legend)
 
 
 def draw_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    return _all_countries(_themes(study), study, atlas)
+    if (themes := _themes(study)) is None or study.sample.height < 2:
+        return None
+    themes = _percent(themes)
+    order, is_refit = _theme_order(themes), pl.col("model") == REFIT
+    shuffled = _all_countries(themes.filter(~is_refit), order, study, atlas, SHUFFLED)
+    if study.refit_importance is None:
+        return shuffled
+    refitted = _all_countries(themes.filter(is_refit), order, study, atlas, LEFT_OUT)
+    return alt.hconcat(refitted, shuffled).resolve_scale(color="independent")
 
 
 def draw_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    return _all_countries(study.importance, study, atlas)
+    if study.sample.height < 2:
+        return None
+    frame = _percent(study.importance)
+    return _all_countries(frame, _leading(frame, MOST_COLUMNS), study, atlas, SHUFFLED)
 
 
 def draw_country_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    return _one_country(_themes(study), atlas)
+    themes, code = _themes(study), atlas.sole_among(study.sample["country"].to_list())
+    if themes is None or not code or themes.filter(country=code).is_empty():
+        return None
+    themes = _percent(themes.filter(country=code))
+    return _one_country(themes, _theme_order(themes), atlas.name(code))
 
 
 def draw_country_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    return _one_country(study.importance, atlas)
+    if not (code := atlas.sole_among(study.sample["country"].to_list())):
+        return None
+    frame = _percent(_variables(study).filter(country=code))
+    return _one_country(frame, _leading(frame, MOST_VARIABLES), atlas.name(code))
 
 
 _SHADING = (
     "The darker a cell, the more accuracy the models lose on average when those answers are "
     "shuffled among students. A dot means that the loss is above zero for every model, by its "
-    "95% interval. This shows what predicts, not what causes."
+    "95% interval. "
 )
 _POINTS = (
     "How much accuracy each model loses when the answers are shuffled among students, with 95% "
-    "intervals. A line that crosses zero is no evidence of a part. This shows what predicts, not "
-    "what causes."
+    "intervals. A line that crosses zero is no evidence of a part. "
 )
-THEMES = Figure("Importance by theme", _SHADING, draw_themes, stand_in="country_themes")
+_REFITS = (
+    "Where a model was also fitted again without those answers, its loss is what no other answer "
+    "can make up for. "
+)
+_NO_CAUSE = "This shows what predicts, not what causes."
+THEMES = Figure(
+    "Importance by theme", _SHADING + _REFITS + _NO_CAUSE, draw_themes, stand_in="country_themes"
+)
 VARIABLES = Figure(
-    "Importance by variable", _SHADING, draw_variables, stand_in="country_importance"
+    "Importance by variable", _SHADING + _NO_CAUSE, draw_variables, stand_in="country_importance"
 )
-COUNTRY_THEMES = Figure("Importance by theme, with intervals", _POINTS, draw_country_themes)
-COUNTRY_VARIABLES = Figure("The most important variables", _POINTS, draw_country_variables)
+COUNTRY_THEMES = Figure(
+    "Importance by theme, with intervals", _POINTS + _REFITS + _NO_CAUSE, draw_country_themes
+)
+COUNTRY_VARIABLES = Figure(
+    "The most important variables", _POINTS + _REFITS + _NO_CAUSE, draw_country_variables
+)

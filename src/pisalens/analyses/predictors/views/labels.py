@@ -15,14 +15,20 @@ def model_names(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 def short_labels(frame: pl.DataFrame) -> pl.DataFrame:
     """Cut labels to fit, keeping their ends, where questions differ. Twins get their names."""
-    labels = {
-        name: label
-        if len(label) <= LONGEST_LABEL
-        else f"{label[:18].rstrip()}… {label[-28:].lstrip()}"
-        for name, label in frame.select("variable", "label").unique().iter_rows()
-    }
+    others = pl.col("moved_with") if "moved_with" in frame.columns else pl.lit(None)
+    keys = frame.select("variable", "label", others.is_not_null()).rows()
+    labels = {key: _shortened(*key[1:]) for key in set(keys)}
     texts = [*labels.values()]
     distinct = {
-        name: f"{text} ({name})" if texts.count(text) > 1 else text for name, text in labels.items()
+        key: f"{text} ({key[0]})" if texts.count(text) > 1 else text for key, text in labels.items()
     }
-    return frame.with_columns(label=pl.col("variable").replace(distinct))
+    return frame.with_columns(label=pl.Series([distinct[key] for key in keys], dtype=pl.String))
+
+
+def _shortened(label: str, is_group: bool) -> str:
+    if len(label) <= LONGEST_LABEL:
+        return label
+    if is_group:
+        first, *others = label.split(" + ")
+        return f"{_shortened(first, False)} + {len(others)} more"
+    return f"{label[:18].rstrip()}… {label[-28:].lstrip()}"

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
-from pisalens.analyses.predictors.countries import TRAINING_ALLOWANCE
+import polars as pl
+
+from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.models import NAMES
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE
+from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 from pisalens.errors import listing
 
 CHOICES: dict[str, dict[str | bool, str]] = {
@@ -26,7 +30,8 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     "missing": {
         "level": (
             "No answer was a level of its own. Answers were permuted only among the students who "
-            "gave one."
+            "gave one. The importance of non-response is the accuracy lost when other students' "
+            "answers fill the gaps."
         ),
         "fill": (
             "Missing answers were filled with the training students' mode, or median for numbers."
@@ -37,8 +42,18 @@ CHOICES: dict[str, dict[str | bool, str]] = {
         ),
     },
     "weighted": {
-        True: "Metrics are survey-weighted, with the classes counting equally.",
+        True: "Metrics are survey-weighted, and the classes count equally in the accuracy.",
         False: "Metrics are unweighted.",
+    },
+    "population": {
+        True: (
+            "Precision, F-score and the confusion matrix are those of the population. A what-if "
+            "curve is the share above the threshold among the students with each answer, adjusted "
+            "for their other answers by the model's calibrated probabilities, with Wilson "
+            f"intervals from the design. It leaves out answers of under {FEWEST_STUDENTS} students "
+            f"or {FEWEST_SCHOOLS} schools."
+        ),
+        False: "Precision, F-score and what-if curves are those of two equally large classes.",
     },
     "unit": {
         "variable": (
@@ -50,10 +65,20 @@ CHOICES: dict[str, dict[str | bool, str]] = {
             "among the test students, computed exactly and summed per variable."
         ),
     },
+    "refit": {
+        True: (
+            "Logistic regression was also refitted without each theme and variable. A theme "
+            "predicts clearly more than another only if the paired 95% interval of their "
+            "difference lies above zero for the refits and for every model's permutation."
+        ),
+        False: "No model was refitted without a theme, so no theme is said to lead.",
+    },
     "intervals": {
         "replicates": (
-            "To allow for training, the sampling variance was multiplied by 1 + "
-            f"{TRAINING_ALLOWANCE}/M, for M plausible values."
+            "Accuracy and importance were averaged over the plausible values under every replicate "
+            "weight. Replicates do not vary the training, so their variance was multiplied by "
+            f"{PERMUTATION_ALLOWANCE} for permutation importance, and otherwise by between 1, for "
+            "a clear gain in accuracy, and 2, for none."
         ),
         "runs": (
             "Intervals are t intervals over the plausible values' means, and leave out "
@@ -66,6 +91,7 @@ CHOICES: dict[str, dict[str | bool, str]] = {
 
 def methods(study: PredictorsStudy) -> Iterator[str]:
     settings, seed = study.settings, study.run.settings["seed"]
+    variables = study.missingness.filter(pl.col("variable") != NO_ANSWER)["variable"].n_unique()
     models = listing(
         NAMES.get(name, name).lower()
         for name in study.performance["model"].unique(maintain_order=True)
@@ -73,10 +99,10 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
     yield (
         "Following Bayirli, Kaygun and Öz (2023), students in each country were classified as "
         f"reaching a threshold in {study.domain_in_a_sentence} ({study.threshold}) from "
-        f"{study.importance['variable'].n_unique()} variables, by {models}, each tuned by "
+        f"{variables} variables, by {models}, each tuned by "
         f"{settings.folds}-fold cross-validation on its training data (seed {seed})."
     )
     for name, sentences in CHOICES.items():
         yield sentences[getattr(settings, name)].format(folds=settings.folds)
-    yield "It measures prediction, not cause."
+    yield "Importance measures prediction, not cause."
     yield from likeness.methods(study)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.models import NAMES
 from pisalens.analyses.predictors.study import PredictorsStudy
@@ -18,6 +19,7 @@ METRICS = {
     "f1": "F-score",
     "auc": "AUC",
 }
+MOST_UNANSWERED = 8
 
 
 def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
@@ -29,6 +31,8 @@ def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
         "Performance of each model (standard error)",
         performance.pivot("metric", index=["country", "model"], values="text"),
     )
+    yield from _confusion(study)
+    yield from _themes(study)
     best = study.best_models.select("country", "model")
     settings = study.chosen_settings.group_by("country", "model", maintain_order=True).agg(
         pl.col("setting").first()
@@ -47,5 +51,53 @@ def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
                 pl.col("label").alias("variable"), "countries", "in_all"
             ),
         )
+    yield _non_response(study)
     yield from likeness.tables(study, atlas)
     yield TitledTable("Students analysed", study.sample.drop("domain"))
+
+
+def _confusion(study: PredictorsStudy) -> Iterator[TitledTable]:
+    if study.confusion is None:
+        return
+    best = study.confusion.join(
+        study.best_models, ["country", "model"], "semi", maintain_order="left"
+    )
+    cells = with_se(best, 1).with_columns(cell=pl.format("{}, placed {}", "actual", "predicted"))
+    whom = "all students" if study.settings.population else "two equally large classes"
+    yield TitledTable(
+        f"Where the best model places students, in percent of {whom} (standard error)",
+        cells.pivot("cell", index="country", values="text"),
+    )
+
+
+def _themes(study: PredictorsStudy) -> Iterator[TitledTable]:
+    if study.refit_importance is None or study.themes is None:
+        return
+    refits = study.refit_importance.filter(kind="theme").with_columns(
+        pl.col("estimate", "se") * 100
+    )
+    ranked = refits.sort(-pl.col("estimate").mean().over("theme"), "theme", "country")
+    yield TitledTable(
+        "Points of accuracy lost without each theme (standard error)",
+        with_se(ranked, 1).pivot("theme", index="country", values="text").sort("country"),
+    )
+
+
+def _non_response(study: PredictorsStudy) -> TitledTable:
+    """Show each country's non-response, or the most unanswered questions of a single one."""
+    rows = study.missingness.filter(pl.col("students") > 0)
+    if study.sample.height > 1:
+        rows = rows.filter(variable=NO_ANSWER)
+    else:
+        rows = rows.sort("percent_missing", descending=True, maintain_order=True)
+        rows = rows.head(1 + MOST_UNANSWERED)
+    return TitledTable(
+        "Who gave no answer, and the percentage who reach the threshold",
+        rows.select(
+            "country",
+            variable="label",
+            percent_without_an_answer="percent_missing",
+            above_if_answered="percent_above_answered",
+            above_if_not="percent_above_unanswered",
+        ),
+    )

@@ -1,4 +1,4 @@
-"""The predicted share above the threshold at each value of the leading variables."""
+"""The share above the threshold at each value of the leading variables."""
 
 import altair as alt
 import polars as pl
@@ -6,78 +6,120 @@ import polars as pl
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views.labels import model_names, short_labels
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import (
-    COLOURS,
-    Chart,
-    Figure,
-    chart,
-    panel,
-)
+from pisalens.present.figures.base import COLOURS, Chart, Figure, chart, panel
 
-PANELS = 6
+PANELS, COLUMNS = 6, 3
 RAREST = 0.01
-"""Values that fewer students have are left out: a model knows next to nothing of them."""
+"""Among equal classes, values that fewer students have are left out. Other curves lack them."""
 
 
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    code = atlas.sole_among(study.sample["country"].to_list())
-    importance, curves = (
-        f.filter(country=code) if code else f for f in (study.importance, study.what_if)
-    )
-    leading = short_labels(importance).group_by("variable", "label").agg(pl.col("estimate").mean())
-    curves, models = model_names(
-        curves.filter(
-            pl.col("students")
-            >= RAREST * pl.col("students").sum().over("country", "model", "variable")
-        )
-    )
-    colour = alt.Color("series:N", scale=alt.Scale(domain=models, range=COLOURS), title=None)
+    if (curves := study.what_if) is None:
+        return None
+    importance = study.importance
+    if code := atlas.sole_among(study.sample["country"].to_list()):
+        importance, curves = importance.filter(country=code), curves.filter(country=code)
+    else:
+        curves = curves.join(study.best_models, on=["country", "model"], how="semi")
+    y_title = "Percent reaching the threshold"
+    if not study.settings.population:
+        y_title = "Percent predicted above, of equal classes"
+        all_students = pl.col("students").sum().over("country", "model", "variable")
+        curves = curves.filter(pl.col("students") >= RAREST * all_students)
+    curves, models = model_names(curves.filter(pl.len().over("country", "model", "variable") > 1))
+
     panels: list[Chart] = []
-    for variable, label, _ in (
-        leading.sort("estimate", "variable", descending=True).head(PANELS).iter_rows()
+    for variable, label in _leading(
+        importance.filter(pl.col("variable").is_in(curves["variable"].implode()))
     ):
-        own = curves.filter(variable=variable)
-        # An average needs the same countries at every value, or it would show who is in it.
-        points = own.group_by("series", "value", "value_label").agg(
-            pl.col("percent_above").mean(), countries=pl.len()
-        )
-        points = points.filter(countries=own["country"].n_unique()).sort(
-            "value", "value_label", "series"
-        )
-        if points["value_label"].n_unique() < 2:
-            continue
-        points = points.with_columns(
-            tip=pl.format("{}, {}: {}%", "series", "value_label", pl.col("percent_above").round(1))
-        )
-        labels = points["value_label"].unique(maintain_order=True)
-        x = alt.X("value:Q", title=None, scale=alt.Scale(zero=False))
-        if labels.cast(pl.Float64, strict=False).has_nulls():
-            x = alt.X(
-                "value_label:N", sort=labels.to_list(), title=None, axis=alt.Axis(labelAngle=-40)
-            )
+        points = curves.filter(variable=variable).sort("value", maintain_order=True)
         y = alt.Y(
             "percent_above:Q",
-            title="Percent predicted above" if len(panels) % 3 == 0 else None,
+            title=None if len(panels) % COLUMNS else y_title,
             scale=alt.Scale(zero=False),
         )
-        lines = (
-            chart(points)
-            .mark_line(point=alt.OverlayMarkDef(size=18), strokeWidth=1.5)
-            .encode(x=x, y=y, color=colour)
+        drawn = _by_model(points, models, y) if code else _by_country(points, atlas, y)
+        panels.append(panel(drawn.properties(width=210, height=140), label))
+    if not panels:
+        return None
+    title = atlas.name(code) if code else "Each line is a country, by its best model"
+    return alt.concat(*panels, columns=COLUMNS).resolve_scale(y="shared").properties(title=title)
+
+
+def _leading(importance: pl.DataFrame) -> list[tuple[str, str]]:
+    """Give the names and labels of the variables to draw. Near-duplicates show their first."""
+    totals = (
+        short_labels(importance)
+        .group_by("variable")
+        .agg(
+            pl.col("label").sort_by(pl.col("label").str.len_chars(), "label").first(),
+            pl.col("estimate").sum(),
         )
-        panels.append(panel(lines.properties(width=210, height=140), label))
-    title = atlas.name(code) if code else "Average of the countries"
+    )
+    leading = totals.sort("estimate", "variable", descending=True).head(PANELS)
+    return [*zip(leading["variable"], leading["label"], strict=True)]
+
+
+def _x(points: pl.DataFrame) -> alt.X:
+    labels = points["value_label"].unique(maintain_order=True)
+    if points["value"].has_nulls() or labels.cast(pl.Float64, strict=False).has_nulls():
+        axis = alt.Axis(labelAngle=-40, labelLimit=150)
+        return alt.X(
+            "value_label:N", scale=alt.Scale(domain=labels.to_list()), title=None, axis=axis
+        )
+    return alt.X("value:Q", title=None, scale=alt.Scale(zero=False))
+
+
+def _detail(points: pl.DataFrame) -> pl.Expr:
+    text = pl.format("{}: {}%", "value_label", pl.col("percent_above").round(1))
+    if "ci_low" not in points.columns:
+        return text
+    return pl.format("{} ({} to {})", text, pl.col("ci_low").round(1), pl.col("ci_high").round(1))
+
+
+def _by_model(points: pl.DataFrame, models: list[str], y: alt.Y) -> Chart:
+    points = points.with_columns(tip=pl.format("{}, {}", "series", _detail(points)))
+    colour = alt.Color(
+        "series:N",
+        scale=alt.Scale(domain=models, range=COLOURS),
+        legend=alt.Legend(title=None, symbolOpacity=1),
+    )
+    place = ("series", "value", "value_label")
+    lines = (
+        chart(points, *place, "percent_above", "tip")
+        .mark_line(point=alt.OverlayMarkDef(size=18), strokeWidth=1.5)
+        .encode(x=_x(points), y=y, color=colour)
+    )
+    if "ci_low" not in points.columns:
+        return lines
+    bands = (
+        chart(points.with_columns(percent_above="ci_low"), *place, "percent_above", "ci_high")
+        .mark_area(opacity=0.25 / len(models), aria=False)
+        .encode(x=_x(points), y=y, y2="ci_high:Q", color=colour)
+    )
+    return bands + lines
+
+
+def _by_country(points: pl.DataFrame, atlas: Atlas, y: alt.Y) -> Chart:
+    """Curves stop at other values in each country, so an average would show who is in it."""
+    points = atlas.named(points, _detail(points))
+    opacity = 0.8 if points["country"].n_unique() < 10 else 0.4
     return (
-        alt.concat(*panels, columns=3).resolve_scale(y="shared").properties(title=title)
-        if panels
-        else None
+        chart(points, "country", "value", "value_label", "percent_above", "tip")
+        .mark_line(
+            point=alt.OverlayMarkDef(size=10, color=COLOURS[0], opacity=opacity),
+            strokeWidth=1,
+            color=COLOURS[0],
+            opacity=opacity,
+        )
+        .encode(x=_x(points), y=y, detail="country:N")
     )
 
 
 FIGURE = Figure(
     "What if every student gave this answer?",
-    "The share of students whom each model would place above the threshold if all had that value "
-    "and kept their other answers. It shows the direction of a prediction, not the effect of a "
-    "change.",
+    "The share of students who would be expected above the threshold if all gave that answer and "
+    "kept their other answers. Shaded bands are 95% intervals, and answers that few students gave "
+    "are left out. It shows the direction of a prediction, not the effect of a change.",
     draw,
 )
