@@ -38,24 +38,39 @@ def cached_file(origin: str, stamp: object, suffix: str, build: Callable[[Path],
 
     Names in the cache are digests, so nothing in an archive can choose where it lands.
     """
+    path = _place(origin, suffix)
+    if is_cached(origin, stamp, suffix):
+        return path
     from filelock import FileLock
 
-    folder = cache_folder() / "unpacked" / _digest(origin)
-    path, seal = folder / f"content{suffix}", folder / "seal"
-
-    def state() -> str:
-        return _digest(repr((__version__, stamp, file_stamp(path))))
-
+    folder = path.parent
     with writing(cache_folder()):
         folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(folder.with_suffix(".lock")):
-            if not (path.exists() and seal.exists() and seal.read_bytes() == state().encode()):
+            if not is_cached(origin, stamp, suffix):
                 shutil.rmtree(folder, ignore_errors=True)
                 with atomic(path) as draft:
                     build(draft)
                 (folder / "origin.txt").write_text(origin, encoding="utf-8", errors="replace")
-                seal.write_bytes(state().encode())
+                (folder / "seal").write_bytes(_seal(stamp, path))
     return path
+
+
+def is_cached(origin: str, stamp: object, suffix: str) -> bool:
+    """Whether `cached_file` has nothing to build. A seal is written last, so it needs no lock."""
+    path = _place(origin, suffix)
+    try:
+        return path.with_name("seal").read_bytes() == _seal(stamp, path)
+    except OSError:
+        return False
+
+
+def _place(origin: str, suffix: str) -> Path:
+    return cache_folder() / "unpacked" / _digest(origin) / f"content{suffix}"
+
+
+def _seal(stamp: object, path: Path) -> bytes:
+    return _digest(repr((__version__, stamp, file_stamp(path)))).encode()
 
 
 def file_stamp(path: Path) -> tuple[int, int, int]:

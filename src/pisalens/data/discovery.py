@@ -8,6 +8,7 @@ from pisalens.data.archives import File
 from pisalens.data.iea_files import iea_name
 from pisalens.data.readers import open_sources
 from pisalens.data.readers.control_file import ControlFile, is_control_file, parse_control_file
+from pisalens.data.readers.converting import converting
 from pisalens.data.readers.fixed_width import FixedWidthSource, first_records
 from pisalens.data.readers.partitions import with_partitions_joined
 from pisalens.data.readers.source import Source, reading
@@ -34,6 +35,11 @@ def find_sources(paths: list[Path], expected: Collection[str]) -> list[Source]:
 
 def open_files(files: Files, expected: Collection[str]) -> Sources:
     """Every table in the files. `expected` column names help to find a saved table's header."""
+    with converting(files.found):
+        return _open_files(files, expected)
+
+
+def _open_files(files: Files, expected: Collection[str]) -> Sources:
     controls = _control_files(files.found)
     sources, needed = Sources(unused=[*files.unused]), []
     for file in files.found:

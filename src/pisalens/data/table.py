@@ -32,10 +32,9 @@ class Table:
         self.name = listing((source.name for source in sources), 3)
         self._factors = _factors_that_clash(sources)
         """The variables that are read by their labels, since the files' numbers disagree."""
-        self._known = [
-            {name: self._account(name, v) for name, v in source.variables.items()}
-            for source in sources
-        ]
+        self._known: list[dict[str, Variable]] = []
+        for before, source in zip((None, *sources), sources, strict=False):
+            self._known.append(self._accounts(source, before))
         self.variables: dict[str, Variable] = {}
         for variables in reversed(self._known):
             for name, variable in variables.items():
@@ -47,6 +46,16 @@ class Table:
             if (codes := codes_for(name, entries)) is not None:
                 self._stated.add(name)
                 self.variables[name] = replace(variable, missing=codes)
+
+    def _accounts(self, source: Source, before: Source | None) -> dict[str, Variable]:
+        """The countries of a download describe their variables alike, so most are known by now."""
+        earlier = before.variables if before else {}
+        return {
+            name: self._known[-1][name]
+            if stored == earlier.get(name)
+            else self._account(name, stored)
+            for name, stored in source.variables.items()
+        }
 
     def _account(self, name: str, stored: Variable) -> Variable:
         variable = as_text_variable(stored) if name in self._factors else stored

@@ -5,14 +5,14 @@ Only a whole file can be parsed, and the parser alone takes a second to import.
 
 import json
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from pisalens.data.archives import File
-from pisalens.data.cache import cached_file
+from pisalens.data.cache import cached_file, is_cached
 from pisalens.data.readers.source import FileSource, Source, reading
 from pisalens.language.variable import Variable
 
@@ -20,12 +20,26 @@ from pisalens.language.variable import Variable
 def r_sources(file: File) -> list[Source]:
     """A source for each data frame in the file."""
     with reading(file.name):
-        index = cached_file(f"{file.origin}, codebook", file.stamp, ".json", partial(_index, file))
-    frames = json.loads(index.read_bytes())
+        index = cached_file(_codebook(file), file.stamp, ".json", partial(_index, file))
+    frames = _frames(index.read_bytes())
     return [
-        RSource(file, place, name if len(frames) > 1 else "", [*map(_from_json, variables)])
+        RSource(file, place, name if len(frames) > 1 else "", variables)
         for place, (name, variables) in enumerate(frames)
     ]
+
+
+def is_converted(file: File) -> bool:
+    return is_cached(_codebook(file), file.stamp, ".json")
+
+
+def _codebook(file: File) -> str:
+    return f"{file.origin}, codebook"
+
+
+@lru_cache(maxsize=4)
+def _frames(index: bytes) -> list[tuple[str, list[Variable]]]:
+    """Each frame's name and variables. The countries of one download share them."""
+    return [(name, [*map(_from_json, variables)]) for name, variables in json.loads(index)]
 
 
 class RSource(FileSource):

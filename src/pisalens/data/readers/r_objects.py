@@ -1,7 +1,9 @@
 """The data frames in an R file, with the labels and missing codes of haven, foreign and RALSA."""
 
+import gc
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from pisalens.data.readers.frame import known_order
 from pisalens.language.variable import Code, Ranges, Variable
 
 _NUMBERS = (RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
+_LATIN1, _UTF8 = int(CharFlags.LATIN1), int(CharFlags.UTF8)
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,22 @@ class RFrame:
 def read_frames(path: Path) -> list[RFrame]:
     """Every data frame in the file, also within lists."""
     # The parser warns when a suffix does not match the content, which it reads all the same.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), _without_collection():
         parsed = parse_data(path.read_bytes())
     reader = _Reader(parsed.extra.encoding or "utf-8")
     return list(reader.frames("", parsed.object))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The parser makes objects by the thousand and no garbage, so collecting only costs time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -123,9 +138,9 @@ class _Reader:
     def _text(self, cell: RObject) -> str | None:
         if cell.value is None:
             return None
-        if cell.info.gp & CharFlags.LATIN1:
+        if cell.info.gp & _LATIN1:
             return str(cell.value.decode("cp1252"))
-        return str(cell.value.decode("utf-8" if cell.info.gp & CharFlags.UTF8 else self.encoding))
+        return str(cell.value.decode("utf-8" if cell.info.gp & _UTF8 else self.encoding))
 
     def _pairs(self, node: RObject | None) -> dict[str, RObject]:
         """R's linked list of named values, as it stores attributes and a workspace's objects."""
