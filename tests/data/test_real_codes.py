@@ -15,6 +15,8 @@ from pisalens.data.readers.frame import FrameSource
 from pisalens.data.table import Table
 
 FILES = {
+    "icils2013/BCGDEUI1.sav": "icils2013",
+    "icils2013/BSGDEUI1.sav": "icils2013",
     "pisa2003-world/students.zsav": "pisa2003",
     "pisa2012-tur/INT_SCQ12_DEC03.sav": "pisa2012",
     "pisa2012-tur/INT_STU12_DEC03.sav": "pisa2012",

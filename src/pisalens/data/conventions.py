@@ -10,7 +10,8 @@ from typing import Any
 
 from pisalens.data.cycles import Cycle, cycles
 
-_QUESTION = re.compile(r"[A-Z]+\d+")
+_QUESTION = re.compile(r"[A-Z]{2}\d[GMP]\d\d|[A-Z]_[A-Z]\d\d|[A-Z]+\d+")
+"""The start of an item's name: IS3G02 in ICILS, B_Q01 in PIAAC, and ST011 in PISA."""
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from pisalens.language.variable import Ranges, Variable, code_text
 _SPECIAL_MISSING = r"^\.[A-Za-z_]?$"
 """As Stata and SAS write them: .a to .z, and .M or ._"""
 _SAS_LETTERS = r"(?i)^[MNVIR]$"
-_SURVEY_LETTERS = r"(?i)^[MNVIRAT]$"
-"""The IEA adds .A for not administered, and PISA's items t for a technical fault."""
+_SURVEY_LETTERS = r"(?i)^[MNVIRATDUZ]$"
+"""The IEA adds .A for not administered, PISA t for a technical fault, and PIAAC D, U and Z."""
 
 
 class UnclearCodesError(InputError):

@@ -207,8 +207,7 @@ class OnePerSchool(RowSelection):
         return (*self.keys, self.weight)
 
     def select(self, frame: pl.DataFrame, file: str) -> Selected:
-        first = pl.int_range(pl.len()).first().over(self.keys)
-        firsts = frame.select(first).to_series()
+        firsts = frame.with_row_index("_row").select(pl.first("_row").over(self.keys)).to_series()
         kept = (firsts == pl.int_range(frame.height, eager=True)) & _has_weight(frame[self.weight])
         note = (
             f"The schools come from {file}, which repeats their answers. Any school that is not "

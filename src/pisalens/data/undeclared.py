@@ -50,7 +50,8 @@ def read_codes(values: pl.Series, variable: Variable, cycle: Cycle) -> Reading:
     possible = conventions(variable.name, cycle)
     is_named_code = any(top == convention.lowest_code for convention in possible)
     if not (is_code_shaped(top) or is_named_code):
-        return read_negative_codes(values, variable, cycle)
+        low = read_negative_codes(values, variable, cycle)
+        return Reading(low.codes | _wide_codes(possible, top), low.doubtful)
     counts = _counts(values)
     # A known code shows what the field's others look like, even if no row holds it.
     nines = 10.0 ** len(code_text(top)) - 1
@@ -65,6 +66,14 @@ def read_codes(values: pl.Series, variable: Variable, cycle: Cycle) -> Reading:
     low = read_negative_codes(values, variable, cycle)
     high = _heeding_labels(Reading(codes, doubtful), variable, cycle)
     return Reading(low.codes | high.codes, low.doubtful | high.doubtful)
+
+
+def _wide_codes(possible: Sequence[Convention], top: float) -> frozenset[float]:
+    """Known codes of four digits or more, which answers such as times in seconds may outgrow."""
+    lowest = {convention.lowest_code or 0 for convention in possible}
+    if len(lowest) != 1 or not 9995 <= (first := lowest.pop()) < top:
+        return frozenset()
+    return frozenset(filter(is_code_shaped, (first + step for step in range(5))))
 
 
 def read_negative_codes(values: pl.Series, variable: Variable, cycle: Cycle) -> Reading:
