@@ -30,8 +30,9 @@ def test_every_published_figure_of_icils_2023(real, icils):
         found[row["country"], "girls - boys"] = row
     for row in pisalens.levels(icils).table.iter_rows(named=True):
         found[row["country"], row["term"].lower()] = row
-    text = (real.parent / "reference/icils2023_published.csv").read_text()
-    published = [*csv.DictReader(text.splitlines())]
+    if not (path := real.parent / "reference/icils2023_published.csv").exists():
+        pytest.skip("needs the IEA's published figures beside the real files")
+    published = [*csv.DictReader(path.read_text().splitlines())]
     assert len(published) == 34 * 9
     for figure in published:
         row = found[figure["country"], figure["term"]]

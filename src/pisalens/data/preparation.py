@@ -42,7 +42,8 @@ def prepare(kinds: Kinds, main_kind: Kind, cycle: Cycle, options: Loading) -> Ki
         if stacks and stacks.column in source.variables and options.named_sample != ALL:
             selections.append(OnePopulation(stacks, options.named_sample))
         if kind is main_kind:
-            weights = (options.column_for("weight"), *cycle.design.weights.values())
+            design = cycle.design
+            weights = (options.column_for("weight"), design.weight, *design.weights.values())
             weight = next((name for name in weights if name in source.variables), None)
             selections.insert(0, WithoutSummaryRows(source, weight))
             selections += _grade_rows(source, cycle, options, target)
