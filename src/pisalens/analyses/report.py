@@ -114,7 +114,7 @@ class Report(StudyRequest):
         from pisalens.analyses.sectors.grades import read_grades
 
         predictors, pooling = self._study(Predictors, None), self._study(Network, None).preset
-        choose_models(predictors.models, predictors.grid)
+        choose_models(predictors.models, predictors.grid, predictors.outcome == "score")
         scope, variables = DataScope(data), [*scores]
         with suppress(UnsupportedError):
             names = (predictors.variables, predictors.exclude)

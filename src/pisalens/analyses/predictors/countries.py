@@ -12,14 +12,16 @@ from pisalens.analyses.predictors.encoding import MOST_SCORES
 from pisalens.analyses.predictors.features import Feature, encode_all, make_problems
 from pisalens.analyses.predictors.models import Candidate, Setting
 from pisalens.analyses.predictors.models.choosing import choose_models
-from pisalens.analyses.predictors.problem import Problem, Scored, Sums, Totals
+from pisalens.analyses.predictors.problem import Outcomes, Problem, Scored, Sums, Totals
+from pisalens.analyses.predictors.score.tallies import Explained
 from pisalens.analyses.predictors.selection import Threshold
 from pisalens.analyses.predictors.settings import PredictorSettings
-from pisalens.analyses.predictors.splits import Labels, Split, make_splits, one_pv_each
+from pisalens.analyses.predictors.splits import Split, make_splits, one_pv_each
 from pisalens.analyses.predictors.uncertainty import Uncertainty
 from pisalens.analyses.study import Positions, TableRow
 from pisalens.data.aliases import ALIASES
 from pisalens.design.pooling import Floats, Replication, of_students
+from pisalens.design.weighted import centred, covariances
 from pisalens.engine.sample import Sample
 from pisalens.engine.tasks import Failure, Task, task_seed
 from pisalens.errors import UnsupportedError
@@ -43,7 +45,8 @@ class Plan:
     """What every country is asked."""
 
     score: Variable
-    threshold: Threshold
+    threshold: Threshold | None
+    """Without one, the score itself is the outcome."""
     variables: Sequence[Variable]
     themes: Mapping[str, list[str]]
     models: Mapping[str, Candidate]
@@ -62,7 +65,6 @@ class Country:
     problems: list[Problem]
     """There is one, or one for each plausible value if a predictor has them."""
     schools: Positions
-    full_weight: Totals
     splits: list[Split]
     description: TableRow
     """Its row of the sample table."""
@@ -71,9 +73,13 @@ class Country:
     """For each variable, the students at each point of its what-if curve."""
     share_above: Totals
     """In the population, shaped like the draws of a result."""
+    scale: Floats | float
+    """What turns a mean merit into a share: 1 for accuracy, and the score's variance for R²."""
     sums: dict[str, Sums] = field(default_factory=dict)
     chosen: dict[str, Counter[int]] = field(default_factory=dict)
     """By model: the results, and how often each setting won."""
+    explained: dict[str, list[Explained]] = field(default_factory=dict)
+    """By model and split, the SHAP values of the score."""
 
     @property
     def problem(self) -> Problem:
@@ -83,9 +89,15 @@ class Country:
     def names(self) -> list[str]:
         return [feature.variable.name for feature in self.features]
 
+    def label_of(self, unit: Sequence[int]) -> str:
+        return " + ".join(self.features[member].variable.title for member in unit)
+
     def balanced(self, model: str, sums: Totals) -> Floats:
-        """Turn sums by class into a share of students, with the two classes counting equally."""
-        return np.asarray((sums / self.sums[model].students).mean(axis=-3))
+        """Turn sums by class into a share of students, with the two classes counting equally.
+
+        With the score as the outcome, it is a share of the variance.
+        """
+        return np.asarray((sums / self.sums[model].students).mean(axis=-3) / self.scale)
 
     def importance(self, model: str) -> Floats:
         """Give the draws, shaped (variables, plausible values, weights)."""
@@ -106,11 +118,14 @@ def prepare(
     }
     themes = {theme: members for theme, members in themes.items() if members}
     scores, full = sample.values(plan.score), sample.weights[0]
-    labels = scores >= plan.threshold(scores, full)
+    labels: Outcomes = scores if plan.threshold is None else scores >= plan.threshold(scores, full)
     pvs = pv_count([plan.score, *(feature.variable for feature in features)])
     if len(labels) < pvs:
         labels = labels.repeat(pvs, axis=0)
-    problems = make_problems(sample, features, labels, themes, settings.move_duplicates)
+    weights = (sample.weights / (full.mean() if settings.weighted else full)).astype(np.float32)
+    problems = make_problems(
+        sample, features, labels, weights[0].copy(), themes, settings.move_duplicates
+    )
 
     schools = np.arange(len(sample)) if sample.schools is None else sample.schools
     splits = make_splits(
@@ -118,7 +133,6 @@ def prepare(
     )
     if len(problems) > 1:
         splits = one_pv_each(splits)
-    weights = (sample.weights / (full.mean() if settings.weighted else full)).astype(np.float32)
     test_weights = [of_students(weights, split.test) for split in splits]
     refitter, refit_grid = _refitter(plan)
     tasks: dict[Fit, Task[Scored]] = {
@@ -146,7 +160,10 @@ def prepare(
     population = Population(labels, weights, schools, sample.replication)
     share_above = (labels.astype(np.float32) @ weights.T / weights.sum(axis=1)).astype(float)
     pv_of_slot = {s: pv for split in splits for s, pv in zip(split.slots, split.pvs, strict=True)}
-    description = _describe(sample, labels, all_students, len(features))
+    is_score = plan.threshold is None
+    outcome, unit = ("mean_score", 1) if is_score else ("percent_above", 100)
+    mean = unit * float(np.average(labels.mean(axis=0), weights=full))
+    description = _describe(sample, {outcome: mean}, all_students, len(features))
     country = Country(
         code,
         replication,
@@ -155,12 +172,12 @@ def prepare(
         themes,
         problems,
         schools,
-        weights[0].copy(),
         splits,
         description,
-        [*population.missingness(features)],
+        [*population.missingness(features, outcome, unit)],
         population.in_cells(problems) if settings.population else [],
         share_above[[pv_of_slot[slot] for slot in sorted(pv_of_slot)]],
+        covariances(centred(labels), centred(labels), weights.astype(float)) if is_score else 1,
     )
     return country, tasks
 
@@ -168,7 +185,7 @@ def prepare(
 def gather(
     country: Country, models: Iterable[str], results: Mapping[Fit, Scored | Failure]
 ) -> Country:
-    sums, chosen = {}, {}
+    sums, chosen, explained = {}, {}, {}
     for model in models:
         scored = []
         for number in range(len(country.splits)):
@@ -178,11 +195,12 @@ def gather(
         chosen[model] = Counter(outcome.best for outcome in scored)
         slots = [split.slots for split in country.splits]
         sums[model] = Sums.total([outcome.sums for outcome in scored], slots)
-    return replace(country, sums=sums, chosen=chosen)
+        explained[model] = [outcome.explained for outcome in scored if outcome.explained]
+    return replace(country, sums=sums, chosen=chosen, explained=explained)
 
 
 def _refitter(plan: Plan) -> tuple[str | None, list[Setting]]:
-    """Name the model whose tasks also refit logistic regression, and give the grid for that."""
+    """Name the model whose tasks also refit the linear model, and give the grid for that."""
     if not plan.settings.refit:
         return None, []
     for name, (model, grid) in plan.models.items():
@@ -199,7 +217,7 @@ def _memory(problem: Problem, split: Split, settings: PredictorSettings) -> int:
     return gram + 8 * levels * len(split.train) + by_variable + altered
 
 
-def _describe(sample: Sample, labels: Labels, all_students: int, variables: int) -> TableRow:
+def _describe(sample: Sample, outcome: TableRow, all_students: int, variables: int) -> TableRow:
     students, schools = sample.counts()
     sex = sample.frame.get_column("sex", default=None)
     return {
@@ -211,6 +229,6 @@ def _describe(sample: Sample, labels: Labels, all_students: int, variables: int)
         },
         "schools": schools,
         "left_out": all_students - students,
-        "percent_above": 100 * float(np.average(labels.mean(axis=0), weights=sample.weights[0])),
+        **outcome,
         "variables": variables,
     }

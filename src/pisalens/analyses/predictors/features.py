@@ -1,4 +1,4 @@
-"""From one country's answers to its classification problem."""
+"""From one country's answers to its problem."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from pisalens.analyses.predictors.encoding import (
     Encoding,
     Singles,
 )
-from pisalens.analyses.predictors.problem import Problem
+from pisalens.analyses.predictors.problem import Outcomes, Problem, Totals
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError, UnsupportedError
 from pisalens.language.variable import Variable
@@ -136,7 +136,8 @@ def _encode_answers(variable: Variable, column: pl.Series, most_levels: int) -> 
 def make_problems(
     sample: Sample,
     features: Sequence[Feature],
-    labels: NDArray[np.bool_],
+    labels: Outcomes,
+    full_weight: Totals,
     themes: Mapping[str, list[int]],
     move_duplicates: bool,
 ) -> list[Problem]:
@@ -144,6 +145,19 @@ def make_problems(
     if not features:
         raise UnsupportedError("it has answers to none of the variables")
     schools = np.arange(len(sample)) if sample.schools is None else sample.schools
+    (_check_classes if labels.dtype == bool else _check_scores)(labels, schools)
+    by_pv = [feature.codes.reshape(-1, len(sample)) for feature in features]
+    codes = np.stack(np.broadcast_arrays(*by_pv), axis=-1)
+    encoding = encoding_of(features)
+    duplicates = near_duplicates(np.vstack([*codes]), encoding) if move_duplicates else []
+    cells = Cells.of([*codes], encoding)
+    return [
+        Problem(own, encoding, labels, full_weight, [*themes.values()], duplicates, cells)
+        for own in codes
+    ]
+
+
+def _check_classes(labels: Outcomes, schools: NDArray[np.integer]) -> None:
     for side, members in (("above", labels), ("below", ~labels)):
         students = int(members.sum(axis=1).min())
         spread = min(len(np.unique(schools[row])) for row in members)
@@ -152,12 +166,18 @@ def make_problems(
                 f"only {students} students in {spread} schools score {side} the threshold, and it "
                 f"takes {FEWEST_PER_CLASS} in {FEWEST_SCHOOLS_PER_CLASS}"
             )
-    by_pv = [feature.codes.reshape(-1, len(sample)) for feature in features]
-    codes = np.stack(np.broadcast_arrays(*by_pv), axis=-1)
-    encoding = encoding_of(features)
-    duplicates = near_duplicates(np.vstack([*codes]), encoding) if move_duplicates else []
-    cells = Cells.of([*codes], encoding)
-    return [Problem(own, encoding, labels, [*themes.values()], duplicates, cells) for own in codes]
+
+
+def _check_scores(scores: Outcomes, schools: NDArray[np.integer]) -> None:
+    """Ask for as many students and schools as two classes take."""
+    count = len(np.unique(schools))
+    if len(schools) < 2 * FEWEST_PER_CLASS or count < FEWEST_SCHOOLS_PER_CLASS:
+        raise UnsupportedError(
+            f"it has only {len(schools)} students in {count} schools, and it takes "
+            f"{2 * FEWEST_PER_CLASS} in {FEWEST_SCHOOLS_PER_CLASS}"
+        )
+    if (np.ptp(scores, axis=1) == 0).any():
+        raise UnsupportedError("all of its students have the same score")
 
 
 def near_duplicates(codes: Codes, encoding: Encoding) -> list[list[int]]:

@@ -3,6 +3,7 @@
 Accuracy is a sum over students, and a random permutation gives a student each value with that
 value's share as its probability. So the expected accuracy follows from the predictions at every
 value. Importance concerns the answers: a student who gave none neither gives nor takes one.
+With the score as the outcome, minus the squared error takes the place of being right.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import MOST_SCORES, CodedStudents, Codes
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores
+from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, merits
+from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.analyses.study import Positions
 from pisalens.design.pooling import Floats
 
@@ -56,7 +58,7 @@ def in_parts(students: CodedStudents, outcomes: int) -> Iterator[tuple[Positions
 def right_when_permuted(
     fitted: Fitted,
     students: CodedStudents,
-    labels: Labels,
+    labels: Outcomes,
     weights: Floats,
     answered: Answered | None = None,
     watch: Callable[[Positions, Scores], None] | None = None,
@@ -68,14 +70,15 @@ def right_when_permuted(
     """
     answered = students.answered if answered is None else answered
     shares = [answer_shares(students, own, answered) for own in weights]
-    above = np.empty((len(labels), *students.codes.shape))
+    right = np.empty((len(labels), *students.codes.shape))
     for rows, part in in_parts(students, len(labels)):
         altered = fitted.altered_scores(part)
-        for chances, scores, own in zip(above, altered, shares, strict=True):
-            chances[rows] = mean_when_permuted(scores > 0, part, own, answered[rows])
+        for means, scores, truth, own in zip(right, altered, labels, shares, strict=True):
+            at_levels = merits(scores, truth[rows, None])
+            means[rows] = mean_when_permuted(at_levels, part, own, answered[rows])
         if watch:
             watch(rows, altered)
-    return np.where(labels[..., None], above, 1 - above)
+    return right
 
 
 def draw_donors(weights: Floats, rng: np.random.Generator) -> Positions:
@@ -145,7 +148,7 @@ def _donated(
 def right_when_moved_together(
     fitted: Fitted,
     students: CodedStudents,
-    labels: Labels,
+    labels: Outcomes,
     weights: Floats,
     groups: Sequence[Sequence[int]],
     rng: np.random.Generator,
@@ -155,6 +158,6 @@ def right_when_moved_together(
     right = np.empty((*labels.shape, len(groups)))
     for position, group in enumerate(groups):
         moved = with_donors_answers(students, group, donors, rng)
-        above = (fitted.scores(moved) > 0).reshape(len(labels), DONORS, -1)
-        right[..., position] = (above == labels[:, None]).mean(axis=1)
+        scores = fitted.scores(moved).reshape(len(labels), DONORS, -1)
+        right[..., position] = merits(scores, labels[:, None]).mean(axis=1)
     return right

@@ -1,6 +1,6 @@
-"""The tables of how well the models classify: their metrics and their confusion matrices."""
+"""The tables of how well the models predict: their metrics and their confusion matrices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,10 @@ def performance_rows(
 ) -> Iterator[TableRow]:
     pooled: dict[_Metric, list[Estimate]] = {}
     for country in countries:
-        for key, estimate in _metrics(country, settings):
+        metrics = (
+            _score_metrics(country) if country.problem.is_score else _metrics(country, settings)
+        )
+        for key, estimate in metrics:
             yield {"country": country.code, **key._asdict(), **interval(estimate)}
             if country.code in pool_of:
                 pooled.setdefault(key, []).append(estimate)
@@ -82,11 +85,29 @@ def _metrics(country: Country, settings: PredictorSettings) -> Iterator[tuple[_M
                 "f1": 2 * found / (found + false_alarms + above),
                 "auc": sums.ordered_pairs[:, 0] / sums.ordered_pairs[:, 1],
             }
-        allowance = _allowance(country, sums)
-        for position, variables in enumerate(("all", "top")):
-            for metric, draws in metrics.items():
-                estimate = country.uncertainty.estimate(draws[position], allowance)
-                yield _Metric(model, variables, metric), estimate
-        for metric, (with_all, with_top) in metrics.items():
-            loss = country.uncertainty.of_gain(with_all - with_top)
-            yield _Metric(model, "top - all", metric), loss * -1
+        yield from _estimates(country, model, metrics, _allowance(country, sums))
+
+
+def r2(country: Country, model: str) -> Totals:
+    """Give the draws with all variables and with the top ones."""
+    return 1 + country.balanced(model, country.sums[model].right)
+
+
+def _score_metrics(country: Country) -> Iterator[tuple[_Metric, Estimate]]:
+    for model in country.sums:
+        explained = r2(country, model)
+        metrics = {"r2": explained, "rmse": np.sqrt((1 - explained) * country.scale)}
+        allowance = country.uncertainty.allowance_for_gain(explained[0].astype(float))
+        yield from _estimates(country, model, metrics, allowance)
+
+
+def _estimates(
+    country: Country, model: str, metrics: Mapping[str, Totals], allowance: float
+) -> Iterator[tuple[_Metric, Estimate]]:
+    for position, variables in enumerate(("all", "top")):
+        for metric, draws in metrics.items():
+            estimate = country.uncertainty.estimate(draws[position], allowance)
+            yield _Metric(model, variables, metric), estimate
+    for metric, (with_all, with_top) in metrics.items():
+        loss = country.uncertainty.of_gain(with_all - with_top)
+        yield _Metric(model, "top - all", metric), loss * -1

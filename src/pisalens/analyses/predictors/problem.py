@@ -1,28 +1,36 @@
 """What goes into a task, and what comes out. Neither names a student or a school."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.cells import Cells
 from pisalens.analyses.predictors.encoding import Codes, Encoding
+from pisalens.analyses.predictors.score.tallies import Explained
 
 Totals = NDArray[np.floating]
+Outcomes = NDArray[Any]
+"""Booleans for the threshold, and numbers for the score."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One country's classification problem."""
+    """One country's problem."""
 
     codes: Codes
     encoding: Encoding
-    labels: NDArray[np.bool_]
-    """Shaped (plausible values, students): at or above the threshold."""
+    labels: Outcomes
+    """Shaped (plausible values, students): at or above the threshold, or the scores themselves."""
+    full_weight: Totals
     themes: list[list[int]]
     duplicates: list[list[int]]
     cells: Cells
+
+    @property
+    def is_score(self) -> bool:
+        return bool(self.labels.dtype != bool)
 
     @property
     def units(self) -> list[list[int]]:
@@ -42,7 +50,8 @@ class Problem:
 class Sums:
     """Weighted sums over test students, which add up across splits.
 
-    Shapes end in (2 classes, plausible values, weights), except where noted.
+    Shapes end in (2 classes, plausible values, weights), except where noted. With the score as the
+    outcome there is one class, and minus the squared error stands for a right prediction.
     """
 
     students: Totals
@@ -88,3 +97,5 @@ class Scored(NamedTuple):
     best: int
     """The position of the setting that won the grid search."""
     sums: Sums
+    explained: Explained | None = None
+    """The SHAP values, if the score is the outcome."""

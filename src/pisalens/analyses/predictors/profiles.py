@@ -94,7 +94,8 @@ def build_profiles(
     best: Mapping[str, str] = dict(best_models.select("country", "model").iter_rows())
     at_chance = []
     if settings.intervals == "replicates":  # The paper's intervals could not show it.
-        at_chance = best_models.filter(pl.col("ci_low") <= 0.5)["country"].to_list()
+        chance = 0 if countries[0].problem.is_score else 0.5
+        at_chance = best_models.filter(pl.col("ci_low") <= chance)["country"].to_list()
     kept = [country for country in countries if country.code not in at_chance]
     # The paper's profiles are over one list of variables.
     enough = all if settings.profile == "best" else any

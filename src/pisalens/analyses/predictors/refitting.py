@@ -1,4 +1,4 @@
-"""Logistic regression fitted again without some of what it knew.
+"""The linear model fitted again without some of what it knew.
 
 Permutation shows what one fitted model leans on. Refitting shows what nothing else can replace.
 Each omission is a set of linear constraints on the coefficients, so the full model's solution and
@@ -12,6 +12,7 @@ import numpy as np
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Encoding, Singles
 from pisalens.analyses.predictors.models.base import Labels, Linear, class_weights
+from pisalens.analyses.predictors.models.ridge import cross_products
 from pisalens.design.pooling import Floats
 
 MOST_STEPS = 300
@@ -60,6 +61,18 @@ def refits(
         found = _minimise(loss, start, _Subspace.of(np.pad(constraints, ((0, 0), (0, 1))), inverse))
         found[:, -1] -= found[:, :-1] @ centre
         yield Linear(found)
+
+
+def ridge_refits(
+    full: Linear, c: float, students: CodedStudents, weights: Floats, omissions: Iterable[Floats]
+) -> Iterator[Linear]:
+    """Do the same for ridge regression, whose curvature is constant, so that one step is exact."""
+    centre, products = cross_products(students, weights)
+    inverse = np.asarray(np.linalg.inv(products + np.eye(len(centre)) / c), float)
+    slopes, intercepts = full.coefficients[:, :-1], full.coefficients[:, -1]
+    for constraints in omissions:
+        found = _Subspace.of(constraints, inverse).nearest(slopes)
+        yield Linear(np.column_stack([found, intercepts + (slopes - found) @ centre]))
 
 
 @dataclass(frozen=True)

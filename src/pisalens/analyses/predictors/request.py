@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pisalens.analyses.predictors.models import SearchGrid
 from pisalens.analyses.predictors.settings import PROTOCOLS, PredictorSettings
@@ -10,10 +10,21 @@ from pisalens.analyses.study import StudyRequest
 from pisalens.analyses.trees.request import Treeing
 from pisalens.data.loading import Data, open_data, serving
 from pisalens.engine.request import Running
+from pisalens.errors import InputError
 from pisalens.options import Names, Option, option, options_of
 
 if TYPE_CHECKING:
     from pisalens.analyses.predictors.study import PredictorsStudy
+
+ONLY_FOR_THRESHOLD = (
+    "protocol",
+    "threshold",
+    "balance",
+    "splits",
+    "intervals",
+    "unit",
+    "population",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,12 +44,17 @@ class Predictors(StudyRequest, Treeing):
     themes: Mapping[str, Names] | None = option(
         None, "Each theme's predictors, in place of the cycle's own themes.", is_python_only=True
     )
+    outcome: Literal["threshold", "score"] = option(
+        "threshold", "What to predict: who reaches the threshold, or the score itself."
+    )
     threshold: float | str | None = option(
         None,
         "A score, a level such as level2, or median; by default the international average.",
     )
     models: object = option(
-        "lr,rf,svm", "Some of lr, rf, svm and gb. Python also takes scikit-learn's classifiers."
+        None,
+        "Some of lr, rf, svm and gb; by default lr,rf,svm, or lr,gb for the score. Python also "
+        "takes scikit-learn's classifiers.",
     )
     grid: Mapping[str, SearchGrid] | None = option(
         None, "By model, the values to try for each of its settings.", is_python_only=True
@@ -55,7 +71,21 @@ class Predictors(StudyRequest, Treeing):
 
     @property
     def preset(self) -> PredictorSettings:
-        return self.preset_from(PROTOCOLS)
+        settings = self.preset_from(PROTOCOLS)
+        if self.outcome == "score":
+            self._check_score(settings)
+        return settings
+
+    def _check_score(self, settings: PredictorSettings) -> None:
+        """Refuse what only has a meaning for two classes."""
+        given = {"protocol": self.protocol, "threshold": self.threshold, **settings.values()}
+        usual = {"protocol": "survey", "threshold": None, **PredictorSettings().values()}
+        for name in ONLY_FOR_THRESHOLD:
+            if given[name] != usual[name]:
+                raise InputError(
+                    f"`{name}` is {given[name]}, which does not go with the score as the outcome. "
+                    f"Leave out `{name}` or `outcome`."
+                )
 
     def run(self, data: Sequence[Data], running: Running) -> "PredictorsStudy":
         from pisalens.analyses.predictors.study import predictors

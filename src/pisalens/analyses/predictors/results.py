@@ -8,7 +8,8 @@ import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER, NO_ANSWER_LABEL
 from pisalens.analyses.predictors.countries import Country, Plan
-from pisalens.analyses.predictors.performance import confusion_rows, interval, performance_rows
+from pisalens.analyses.predictors.performance import confusion_rows, interval, performance_rows, r2
+from pisalens.analyses.predictors.score.tables import Attributions
 from pisalens.analyses.predictors.what_if import balanced_curves, population_curves
 from pisalens.analyses.study import TableRow, table
 from pisalens.design.estimate import Estimate
@@ -24,8 +25,6 @@ def model_tables(
         "importance": _importance,
         "themes": _themes,
         "column_importance": _column_importance,
-        "what_if": population_curves if settings.population else balanced_curves,
-        "confusion": partial(confusion_rows, settings=settings),
         "chosen_settings": partial(_chosen_settings, plan=plan),
     }
     by_country: dict[str, Callable[[Country], Iterable[TableRow]]] = {
@@ -33,6 +32,16 @@ def model_tables(
         "theme_differences": _theme_differences,
         "missingness": lambda country: country.missingness,
     }
+    if plan.threshold is None:
+        by_model["attributions"] = _attributions
+        by_model["dependence"] = lambda country, model: Attributions(country, model).dependence()
+        by_model["interactions"] = lambda country, model: Attributions(
+            country, model
+        ).interactions()
+        by_country["model_differences"] = _boosting_gain
+    else:
+        by_model["what_if"] = population_curves if settings.population else balanced_curves
+        by_model["confusion"] = partial(confusion_rows, settings=settings)
     tables = {
         name: table(
             [
@@ -50,11 +59,12 @@ def model_tables(
     is_difference = pl.col("variables") == "top - all"
     performance = table([*performance_rows(countries, settings, pool_of)])
     top = tables["importance"].filter(pl.col("rank") <= settings.top, pl.col("estimate") > 0)
-    accuracy = performance.filter(pl.col("country") != AVERAGE, variables="all", metric="accuracy")
+    metric = "r2" if plan.threshold is None else "accuracy"
+    main = performance.filter(pl.col("country") != AVERAGE, variables="all", metric=metric)
     return tables | {
         "performance": performance.filter(~is_difference),
         "top_against_all": performance.filter(is_difference),
-        "best_models": accuracy.filter(
+        "best_models": main.filter(
             pl.col("estimate").rank("ordinal", descending=True).over("country") == 1
         ).drop("variables"),
         "top_variables": top.select("country", "model", "rank", "variable", "label"),
@@ -79,10 +89,10 @@ def _variable_rows(
     theme_of = {member: theme for theme, members in country.themes.items() for member in members}
     ranked = zip(_ranks(estimates), country.problem.units, estimates, strict=True)
     for rank, unit, estimate in sorted(ranked, key=lambda entry: entry[0]):
-        first, *others = variables = [country.features[member].variable for member in unit]
+        first, *others = [country.features[member].variable for member in unit]
         yield {
             "variable": first.name,
-            "label": " + ".join(variable.title for variable in variables),
+            "label": country.label_of(unit),
             **interval(estimate),
             "rank": rank,
             "theme": theme_of.get(unit[0]),
@@ -112,6 +122,30 @@ def _importance(country: Country, model: str) -> Iterator[TableRow]:
     return _variable_rows(
         country, [estimate(draws[unit[0]]) for unit in country.problem.units], no_answer
     )
+
+
+def _attributions(country: Country, model: str) -> Iterator[TableRow]:
+    """A useless variable has SHAP values too, so only its importance can tell that it predicts."""
+    sizes, units = Attributions(country, model).sizes(), len(country.problem.units)
+    predicts = {
+        row["variable"]: isinstance(low := row["ci_low"], float) and low > 0
+        for row in _importance(country, model)
+    }
+    for row in _variable_rows(country, sizes[:units], sizes[units:]):
+        untested = {name: value for name, value in row.items() if name != "p_value"}
+        yield {**untested, "predicts": predicts[row["variable"]]}
+
+
+def _boosting_gain(country: Country) -> Iterator[TableRow]:
+    if {"gb", "lr"} <= country.sums.keys():
+        gain = country.uncertainty.of_gain((r2(country, "gb") - r2(country, "lr"))[0].astype(float))
+        yield {
+            "model": "gb",
+            "minus": "lr",
+            "metric": "r2",
+            **interval(gain),
+            **_test(gain, country),
+        }
 
 
 def _permuted_themes(country: Country, model: str) -> list[Floats]:

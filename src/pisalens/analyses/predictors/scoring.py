@@ -1,7 +1,7 @@
 """One task: tune, fit and score one model on one split of one country."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +14,25 @@ from pisalens.analyses.predictors.importance import (
     scores_without_gaps,
 )
 from pisalens.analyses.predictors.models import Estimator, Setting, make_model
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Linear, Scores, class_weights
-from pisalens.analyses.predictors.models.logistic import LogisticRegression
-from pisalens.analyses.predictors.problem import Problem, Scored, Sums
-from pisalens.analyses.predictors.refitting import refits, without_answers, without_gaps
+from pisalens.analyses.predictors.models.base import (
+    Fitted,
+    Labels,
+    Linear,
+    Scores,
+    merit_weights,
+    merits,
+)
+from pisalens.analyses.predictors.problem import Outcomes, Problem, Scored, Sums
+from pisalens.analyses.predictors.refitting import (
+    refits,
+    ridge_refits,
+    without_answers,
+    without_gaps,
+)
+from pisalens.analyses.predictors.score.explaining import Explainer
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Split
-from pisalens.analyses.predictors.training import Calibration, Trainer
+from pisalens.analyses.predictors.training import Calibration, Trainer, training_weights
 from pisalens.analyses.study import Positions
 from pisalens.design.pooling import Floats
 from pisalens.design.ranks import rank_sums
@@ -38,29 +50,31 @@ def score_split(
 ) -> Scored:
     """Tune and fit a model, and sum the test students' results under their `weights`.
 
-    With a `refit_grid`, also refit logistic regression without each theme and variable.
+    With a `refit_grid`, also refit the linear model without each theme and variable.
     """
     source = slice(None) if settings.missing == "drop" else split.train
     codes = fill_gaps(problem.codes, problem.encoding, source, median=settings.missing != "drop")
     train, test = (
         CodedStudents(codes[rows], problem.encoding) for rows in (split.train, split.test)
     )
-    job = _Job(
-        make_model(model, settings.svm_students), settings, np.random.default_rng(seed), problem
-    )
+    is_score, train_weights = problem.is_score, problem.full_weight[split.train]
+    learner = make_model(model, settings.svm_students, is_score)
+    job = _Job(learner, settings, np.random.default_rng(seed), problem, train_weights)
     labels, truth = (
         problem.labels[split.pvs].take(rows, axis=1) for rows in (split.train, split.test)
     )
-    balanced = class_weights(truth, weights[0])
+    balanced = merit_weights(truth, weights[0])
 
     tuning = problem.labels[split.tuning_pv, split.train]
-    best, inner_fits = job.tune(grid, train, tuning, split.inner)
-    fitted = job.fit(grid[best], train, labels)
+    best, inner_fits = job.tune(grid, train, tuning, split.inner, train_weights)
+    fitted = job.fit(grid[best], train, labels, train_weights)
     scores = fitted.scores(test)
-    right = (scores > 0) == truth
-    calibration = Calibration.of(scores, truth, weights[0]) if settings.population else None
+    right = merits(scores, truth)
+    is_calibrated = settings.population and not is_score
+    calibration = Calibration.of(scores, truth, weights[0]) if is_calibrated else None
     chances = ChanceSums(problem.cells, weights, calibration)
-    losses, column_losses = job.losses(fitted, test, truth, balanced, right, chances.add_altered)
+    watch = None if is_score else chances.add_altered
+    losses, column_losses = job.losses(fitted, test, truth, balanced, right, watch)
     theme_losses = right[..., None] - right_when_moved_together(
         fitted, test, truth, balanced, [t for t in problem.themes if len(t) > 1], job.rng
     )
@@ -75,56 +89,64 @@ def score_split(
             importance = job.inner_importance(inner_fits, train, tuning, split.inner)
         leading = np.argsort([-importance[unit[0]] for unit in units], kind="stable")
         top = sorted(block for place in leading[: settings.top] for block in units[place])
-        top_scores = job.fit(grid[best], train.only(top), labels).scores(test.only(top))
+        reduced = job.fit(grid[best], train.only(top), labels, train_weights)
+        top_scores = reduced.scores(test.only(top))
 
     gap_losses: Scores = losses[..., :0]
     refit_losses = gap_losses
     if problem.encoding.with_no_answer:
         filled = scores_without_gaps(fitted, test, scores, weights[0].astype(float), job.rng)
-        gap_losses = np.subtract(right, (filled > 0) == truth, dtype=float)[..., None]
+        gap_losses = np.subtract(right, merits(filled, truth), dtype=float)[..., None]
     if refit_grid:
-        linear = Trainer(LogisticRegression(), settings, job.rng)
-        place = (
-            best
-            if isinstance(job.model, LogisticRegression)
-            else linear.tune(refit_grid, train, tuning, split.inner)[0]
-        )
-        refit_losses = job.refit_losses(refit_grid[place], train, labels, test, truth)
+        linear = replace(job, model=make_model("lr", settings.svm_students, is_score))
+        place = best
+        if not (isinstance(model, str) and model == "lr"):
+            place, _ = linear.tune(refit_grid, train, tuning, split.inner, train_weights)
+        refit_losses = linear.refit_losses(refit_grid[place], train, labels, test, truth)
+    classes = [np.ones(truth.shape, bool)] if is_score else [~truth, truth]
 
     def by_class(values: Scores | Labels) -> NDArray[np.float32]:
-        """Turn (PVs, students, k) into weighted sums shaped (k, 2 classes, PVs, weights)."""
+        """Turn (PVs, students, k) into weighted sums shaped (k, classes, PVs, weights)."""
         sums = [
-            [(v * (y == side)[:, None]).T @ weights.T for v, y in zip(values, truth, strict=True)]
-            for side in (0, 1)
+            [(v * rows[:, None]).T @ weights.T for v, rows in zip(values, members, strict=True)]
+            for members in classes
         ]
         return np.array(sums, np.float32).transpose(2, 0, 1, 3)
 
+    pairs, explained = np.empty((0, len(truth), len(weights))), None
+    if is_score:
+        everyone = CodedStudents(codes, problem.encoding)
+        explainer = Explainer(everyone, problem.full_weight, split.test, weights, problem.units)
+        explained = explainer.explain(fitted, len(labels))
+    else:
+        pairs = np.array([_ordered_pairs(s, truth, weights) for s in (scores, top_scores)])
     sums = Sums(
         students=by_class(np.ones((*truth.shape, 1)))[0],
-        right=by_class(np.stack([right, (top_scores > 0) == truth], axis=-1)),
+        right=by_class(np.stack([right, merits(top_scores, truth)], axis=-1)),
         variables=by_class(losses),
         columns=by_class(column_losses),
         themes=by_class(theme_losses),
         no_answer=by_class(gap_losses),
         refits=by_class(refit_losses),
-        ordered_pairs=np.array([_ordered_pairs(s, truth, weights) for s in (scores, top_scores)]),
+        ordered_pairs=pairs,
         predicted_above=chances.predicted_above,
         chances=chances.sums,
     )
-    return Scored(best, sums)
+    return Scored(best, sums, explained)
 
 
 @dataclass(frozen=True)
 class _Job(Trainer):
     problem: Problem
+    train_weights: Scores
 
     def losses(
         self,
         fitted: Fitted,
         students: CodedStudents,
-        labels: Labels,
+        labels: Outcomes,
         weights: Floats,
-        right: Labels,
+        right: Outcomes,
         watch: Callable[[Positions, Scores], None] | None = None,
     ) -> tuple[Floats, Floats]:
         """Find what each student's chance of a right prediction loses, by variable and column."""
@@ -147,14 +169,15 @@ class _Job(Trainer):
         return losses, columns
 
     def inner_importance(
-        self, fits: Fitted, train: CodedStudents, labels: Labels, fold: NDArray[np.int64]
+        self, fits: Fitted, train: CodedStudents, labels: Outcomes, fold: NDArray[np.int64]
     ) -> Floats:
         """Take importance from the grid search's own folds, which no test student has a part in."""
-        weights, total = class_weights(labels), np.zeros(train.codes.shape[1])
+        weights = training_weights(labels, self.train_weights)
+        total = np.zeros(train.codes.shape[1])
         for number in range(fold.max() + 1):
             rows, fitted = fold == number, fits.one(number)
             held, truth = train.take(rows), labels[None, rows]
-            right = (fitted.scores(held) > 0) == truth
+            right = merits(fitted.scores(held), truth)
             losses, _ = self.losses(fitted, held, truth, weights[None, rows], right)
             total += weights[rows] @ losses[0]
         return total
@@ -163,19 +186,24 @@ class _Job(Trainer):
         self,
         setting: Setting,
         train: CodedStudents,
-        labels: Labels,
+        labels: Outcomes,
         test: CodedStudents,
-        truth: Labels,
+        truth: Outcomes,
     ) -> Scores:
         """Find the right predictions that each omission loses: (outcomes, students, omissions)."""
-        (full,) = LogisticRegression().fit([setting], train, labels, np.ones_like(labels), self.rng)
+        weights, is_score = self.train_weights.astype(float), self.problem.is_score
+        included = merit_weights(labels, weights) if is_score else np.ones_like(labels)
+        (full,) = self.model.fit([setting], train, labels, included, self.rng)
         assert isinstance(full, Linear)
         constraints = (
             without_answers(train.encoding, blocks) if blocks else without_gaps(train)
             for blocks in self.problem.omissions
         )
-        fits = [full, *refits(full, setting["C"], train, labels, constraints)]
-        right = np.stack([(fit.scores(test) > 0) == truth for fit in fits], -1, dtype=np.float32)
+        if is_score:
+            fits = [full, *ridge_refits(full, setting["C"], train, weights, constraints)]
+        else:
+            fits = [full, *refits(full, setting["C"], train, labels, constraints)]
+        right = np.stack([merits(fit.scores(test), truth) for fit in fits], -1, dtype=np.float32)
         return right[..., :1] - right[..., 1:]
 
 

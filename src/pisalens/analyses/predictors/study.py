@@ -37,6 +37,8 @@ from pisalens.language.nodes import split_expressions
 from pisalens.language.variable import Variable, stored_behind
 from pisalens.present.results import Study
 
+SCORE_VIEWS = "pisalens.analyses.predictors.score.views:VIEWS"
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class PredictorsStudy(Study):
@@ -44,6 +46,7 @@ class PredictorsStudy(Study):
 
     settings: PredictorSettings
     threshold: str
+    """In words. It is empty if the score itself is the outcome."""
     models: Mapping[str, Mapping[str, FittedModel]] = field(default_factory=dict, compare=False)
     """By country and then by name, the models, which `predict` on new rows."""
     performance: pl.DataFrame
@@ -55,6 +58,10 @@ class PredictorsStudy(Study):
     missingness: pl.DataFrame
     what_if: pl.DataFrame | None = None
     confusion: pl.DataFrame | None = None
+    attributions: pl.DataFrame | None = None
+    dependence: pl.DataFrame | None = None
+    interactions: pl.DataFrame | None = None
+    model_differences: pl.DataFrame | None = None
     refit_importance: pl.DataFrame | None = None
     theme_differences: pl.DataFrame | None = None
     top_variables: pl.DataFrame | None = None
@@ -75,6 +82,15 @@ class PredictorsStudy(Study):
     tanglegram: pl.DataFrame | None = None
     tree_comparison: pl.DataFrame | None = None
 
+    @property
+    def is_score(self) -> bool:
+        return not self.threshold
+
+    @property
+    def metric(self) -> str:
+        """The metric that chooses the best model, and whose loss is a variable's importance."""
+        return "r2" if self.is_score else "accuracy"
+
 
 def predictors(request: Predictors, data: Dataset, running: Running) -> PredictorsStudy:
     settings, groups = request.preset, request.groups
@@ -83,13 +99,16 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
     chosen, notes = choose_variables(
         scope, data, request.variables, request.exclude, settings.derived
     )
-    cut, threshold_words = choose_threshold(data, score, request.threshold)
+    is_score = request.outcome == "score"
+    cut, threshold_words = (
+        (None, "") if is_score else choose_threshold(data, score, request.threshold)
+    )
     plan = Plan(
         score,
         cut,
         chosen,
         choose_themes(data, chosen, request.themes),
-        choose_models(request.models, request.grid),
+        choose_models(request.models, request.grid, is_score),
         settings,
         request.seed,
     )
@@ -152,8 +171,10 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         known_indicators,
     ).tables(build_profiles(countries, tables["best_models"], chosen, settings))
 
+    models = ",".join(plan.models) if request.models is None else request.models
+    run = request.record(data, {"domain": score.name, "models": models, **settings.values()})
     return PredictorsStudy(
-        run=request.record(data, {"domain": score.name, **settings.values()}),
+        run=replace(run, views=SCORE_VIEWS) if is_score else run,
         notes=(*data.notes_on([score, *chosen]), *notes, *more),
         settings=settings,
         domain=score.name,
@@ -169,7 +190,7 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
 
 
 def _fitted_models(country: Country, plan: Plan) -> dict[str, FittedModel]:
-    lean, models = replace(country, sums={}, splits=[], cells=[]), {}
+    lean, models = replace(country, sums={}, splits=[], cells=[], explained={}), {}
     for name, candidate in plan.models.items():
         train = partial(_train, lean, name, candidate, plan.settings, plan.seed)
         models[name] = FittedModel(country.code, name, country.features, train)

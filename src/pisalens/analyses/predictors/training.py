@@ -1,4 +1,4 @@
-"""Tuning and fitting a classifier, and turning its scores into chances."""
+"""Tuning and fitting a model, and turning a classifier's scores into chances."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import CodedStudents
 from pisalens.analyses.predictors.models import Setting
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Learner, Scores, class_weights
+from pisalens.analyses.predictors.models.base import (
+    Fitted,
+    Labels,
+    Learner,
+    Scores,
+    merit_weights,
+    merits,
+)
+from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import undersample
 from pisalens.design.pooling import Floats
@@ -18,35 +26,51 @@ MOST_STEPS = 100
 
 @dataclass(frozen=True)
 class Trainer:
+    """Its methods take the students' survey weights, which only a regression is trained with."""
+
     model: Learner
     settings: PredictorSettings
     rng: np.random.Generator
 
     def tune(
-        self, grid: Sequence[Setting], train: CodedStudents, labels: Labels, fold: NDArray[np.int64]
+        self,
+        grid: Sequence[Setting],
+        train: CodedStudents,
+        labels: Outcomes,
+        fold: NDArray[np.int64],
+        weights: Scores,
     ) -> tuple[int, Fitted]:
         """Search the grid by cross-validation. The first of equally good settings wins."""
         numbers = np.arange(fold.max() + 1)[:, None]
         repeated = np.repeat(labels[None], len(numbers), axis=0)
         fits = self.model.fit(
-            grid, train, repeated, self._balanced(repeated, fold != numbers), self.rng
+            grid, train, repeated, self._included(repeated, fold != numbers, weights), self.rng
         )
-        weights = class_weights(labels)
-        accuracy = [weights @ ((fit.held_out_scores(train, fold) > 0) == labels) for fit in fits]
-        best = int(np.argmax(np.round(accuracy, 6)))
+        weights = training_weights(labels, weights)
+        results = [weights @ merits(fit.held_out_scores(train, fold), labels) for fit in fits]
+        best = int(np.argmax(np.round(results, 6)))
         return best, fits[best]
 
-    def fit(self, setting: Setting, train: CodedStudents, labels: Labels) -> Fitted:
-        included = self._balanced(labels, np.ones_like(labels))
+    def fit(
+        self, setting: Setting, train: CodedStudents, labels: Outcomes, weights: Scores
+    ) -> Fitted:
+        included = self._included(labels, np.ones(labels.shape, bool), weights)
         return self.model.fit([setting], train, labels, included, self.rng)[0]
 
-    def _balanced(self, labels: Labels, included: Labels) -> Labels:
+    def _included(self, labels: Outcomes, included: Labels, weights: Scores) -> Outcomes:
+        if labels.dtype != bool:
+            return included * training_weights(labels, weights)
         if self.settings.balance == "weights" or self.settings.splits == "students":
             return included
         kept = np.zeros_like(included)
         for row, above, rows in zip(kept, labels, map(np.flatnonzero, included), strict=True):
             row[rows[undersample(above[rows], self.rng)]] = True
         return kept
+
+
+def training_weights(labels: Outcomes, weights: Scores) -> Floats:
+    """Give a classifier equal classes, and a regression the survey weights."""
+    return merit_weights(labels, 1 if labels.dtype == bool else weights)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ model is too stiff or too cautious, and its interval comes from the design.
 
 from collections.abc import Iterator
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +18,25 @@ from pisalens.analyses.study import TableRow
 from pisalens.design.pooling import Z95, pool
 
 
-def population_curves(country: Country, model: str) -> Iterator[TableRow]:
-    """Give a row for each answer, or range of a number, that is not a small cell."""
-    cells, sums = country.problem.cells, country.sums[model].chances
-    with np.errstate(invalid="ignore", divide="ignore"):
-        everyone, own = (sums[:, 0] / sums[:, 1]).clip(1e-6, 1 - 1e-6)
+class Point(NamedTuple):
+    """An answer, or a range of a number."""
+
+    block: int
+    place: int
+    """Among the cells of its block."""
+    levels: slice
+    students: int
+    about: TableRow
+
+
+def curve_points(country: Country) -> Iterator[Point]:
+    """Give the points of every variable's curve that are not small cells."""
+    cells = country.problem.cells
     for block, (feature, groups) in enumerate(zip(country.features, country.cells, strict=True)):
         part, first = cells.of_block(block), cells.encoding.level_starts[block]
-        shares = _adjusted(groups.outcomes, everyone[part], own[part])
-        estimates, variances = pool(shares.astype(float), country.uncertainty.replication)
         for place in np.flatnonzero(~groups.is_small).tolist():
             levels = np.flatnonzero(cells.of_level == part.start + place) - first
-            if levels[0] == len(feature.labels) or np.isnan(estimates[place]):
+            if levels[0] == len(feature.labels):
                 continue
             value, label = feature.values[levels[0]], feature.labels[levels[0]]
             if len(levels) > 1:
@@ -36,13 +44,32 @@ def population_curves(country: Country, model: str) -> Iterator[TableRow]:
                 value = round(float(np.average(numbers, weights=cells.counts[levels + first])), 9)
                 label = f"{value:.4g}"
             students = int(groups.students[place])
-            yield {
+            about = {
                 "variable": feature.variable.name,
                 "value": value,
                 "value_label": label,
                 "students": students,
-                **_percentage(float(estimates[place]), float(variances[place]), students),
-                "percent_observed": 100 * float(groups.outcomes[place, :, 0].mean()),
+            }
+            yield Point(
+                block, place, slice(first + levels[0], first + levels[-1] + 1), students, about
+            )
+
+
+def population_curves(country: Country, model: str) -> Iterator[TableRow]:
+    """Give a row for each answer, or range of a number, that is not a small cell."""
+    sums = country.sums[model].chances
+    with np.errstate(invalid="ignore", divide="ignore"):
+        everyone, own = (sums[:, 0] / sums[:, 1]).clip(1e-6, 1 - 1e-6)
+    for point in curve_points(country):
+        cell = country.problem.cells.of_level[[point.levels.start]]
+        observed = country.cells[point.block].outcomes[[point.place]]
+        shares = _adjusted(observed, everyone[cell], own[cell])[0]
+        estimate, variance = pool(shares.astype(float), country.uncertainty.replication)
+        if not np.isnan(estimate):
+            yield {
+                **point.about,
+                **_percentage(float(estimate), float(variance), point.students),
+                "percent_observed": 100 * float(observed[0, :, 0].mean()),
             }
 
 

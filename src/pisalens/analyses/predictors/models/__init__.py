@@ -1,4 +1,4 @@
-"""The classifiers. Their solvers are compiled, so they are imported only where a fit is made."""
+"""The models. Their solvers are compiled, so they are imported only where a fit is made."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,8 @@ NAMES = {
     "svm": "Support vector machine",
     "gb": "Gradient boosting",
 }
+SCORE_NAMES = {"lr": "Ridge regression", "gb": NAMES["gb"]}
+"""The models for the score. They have the grids of their namesakes."""
 GRIDS: dict[str, dict[str, Sequence[object]]] = {
     "lr": {"C": (0.001, 0.01, 0.1, 1, 10, 100, 1000)},
     "rf": {"max_depth": (6, 12, None), "n_estimators": (100,)},
@@ -40,14 +42,14 @@ class Candidate(NamedTuple):
     settings: list[Setting]
 
 
-def make_model(model: str | Estimator, svm_students: int) -> "Learner":
+def make_model(model: str | Estimator, svm_students: int, for_score: bool = False) -> "Learner":
     """Make a built-in model by its name, or wrap a scikit-learn classifier."""
-    from pisalens.analyses.predictors.models import boosting, external, forest, logistic, svm
+    from pisalens.analyses.predictors.models import boosting, external, forest, logistic, ridge, svm
 
     if not isinstance(model, str):
         return external.Classifier(model)
     built_in: dict[str, Learner] = {
-        "lr": logistic.LogisticRegression(),
+        "lr": ridge.Ridge() if for_score else logistic.LogisticRegression(),
         "rf": forest.RandomForest(),
         "svm": svm.SupportVectorMachine(svm_students),
         "gb": boosting.GradientBoosting(),

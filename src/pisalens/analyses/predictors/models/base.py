@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pisalens.analyses.predictors.encoding import CodedStudents
 from pisalens.analyses.predictors.models import Setting
+from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.compiling import jit
 
 Scores = NDArray[np.floating]
@@ -20,7 +21,11 @@ compiled = partial(jit, fastmath=True, error_model="numpy")
 
 
 class Fitted(ABC):
-    """One fit per outcome. A score above zero predicts a student above the threshold."""
+    """One fit per outcome.
+
+    A classifier's score above zero predicts a student above the threshold. A regression's score
+    is the predicted one.
+    """
 
     @abstractmethod
     def scores(self, students: CodedStudents) -> Scores:
@@ -55,11 +60,14 @@ class Learner(Protocol):
         self,
         settings: Sequence[Setting],
         students: CodedStudents,
-        labels: Labels,
-        included: Labels,
+        labels: Outcomes,
+        included: Outcomes,
         rng: np.random.Generator,
     ) -> list[Fitted]:
-        """Fit each setting to each row of `labels`, on its `included` students, classes equal."""
+        """Fit each setting to each row of `labels`, on its `included` students, classes equal.
+
+        For a regression, the labels are scores and `included` holds the students' weights.
+        """
 
 
 def class_weights(labels: Labels, weights: ArrayLike = 1) -> NDArray[np.float64]:
@@ -71,6 +79,18 @@ def class_weights(labels: Labels, weights: ArrayLike = 1) -> NDArray[np.float64]
     )
     own_class = np.where(labels, above, total - above)
     return np.asarray(weights * total / (2 * np.where(own_class > 0, own_class, 1)))
+
+
+def merits(scores: Scores, labels: Outcomes) -> Outcomes:
+    """Tell how good each prediction is: whether its class is right, or minus its squared error."""
+    return (scores > 0) == labels if labels.dtype == bool else -np.square(labels - scores)
+
+
+def merit_weights(labels: Outcomes, weights: ArrayLike) -> NDArray[np.float64]:
+    """Give the weights under which merits are averaged, for each row of labels."""
+    if labels.dtype == bool:
+        return class_weights(labels, weights)
+    return np.broadcast_to(weights, labels.shape).astype(float)
 
 
 @dataclass(frozen=True)

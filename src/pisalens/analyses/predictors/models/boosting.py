@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Encoding, Singles
 from pisalens.analyses.predictors.models import Setting
-from pisalens.analyses.predictors.models.base import Fitted, Scores, class_weights
+from pisalens.analyses.predictors.models.base import Fitted, Scores, merit_weights
 from pisalens.analyses.predictors.models.boosted_trees import (
     Growth,
     Indices,
@@ -24,6 +23,7 @@ from pisalens.analyses.predictors.models.rules import (
     add_interactions,
     add_shap,
 )
+from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.design.pooling import Floats
 
 LEAF_STUDENTS = 20
@@ -81,12 +81,12 @@ class GradientBoosting:
         self,
         settings: Sequence[Setting],
         students: CodedStudents,
-        labels: NDArray[np.bool_] | Floats,
-        included: NDArray[np.bool_] | Floats,
+        labels: Outcomes,
+        included: Outcomes,
         rng: np.random.Generator,
     ) -> list[Fitted]:
         """Fit to classes, which then count equally, or to scores with `included` as weights."""
-        weights = class_weights(labels > 0, included) if labels.dtype == bool else included
+        weights = merit_weights(labels, included)
         # The first trees of a long fit are a short fit, so one serves every number of trees.
         longest: dict[tuple[int, float], int] = {}
         for setting in settings:
@@ -130,7 +130,7 @@ def _kind(setting: Setting) -> tuple[int, float]:
 def _boost(
     students: CodedStudents,
     runs: Indices,
-    labels: NDArray[np.bool_] | Floats,
+    labels: Outcomes,
     weights: Floats,
     depth: int,
     learning_rate: float,

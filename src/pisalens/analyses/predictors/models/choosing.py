@@ -9,14 +9,19 @@ from pisalens.analyses.predictors.models import (
     GRIDS,
     MOST_BOOSTING_DEPTH,
     NAMES,
+    SCORE_NAMES,
     Candidate,
     SearchGrid,
 )
 from pisalens.errors import InputError, choose, listing, split_names
 
 
-def choose_models(given: object, grids: Mapping[str, SearchGrid] | None) -> dict[str, Candidate]:
+def choose_models(
+    given: object, grids: Mapping[str, SearchGrid] | None, for_score: bool = False
+) -> dict[str, Candidate]:
     """Name each built-in model or classifier of the user's, and list its settings to try."""
+    if given is None:
+        given = "lr,gb" if for_score else "lr,rf,svm"
     if not isinstance(given, Mapping):
         parts = [given]
         # An ensemble is iterable too.
@@ -32,6 +37,11 @@ def choose_models(given: object, grids: Mapping[str, SearchGrid] | None) -> dict
     chosen = {}
     for name, model in given.items():
         grid: SearchGrid = grids.get(name, {})
+        if for_score and not (isinstance(model, str) and model.lower() in SCORE_NAMES):
+            raise InputError(
+                f"With the score as the outcome, there is no model {name}. Set `models` to lr "
+                "(ridge regression), gb (gradient boosting) or both."
+            )
         if isinstance(model, str):
             model = choose("model", model, NAMES)
             grid = GRIDS[model] | {

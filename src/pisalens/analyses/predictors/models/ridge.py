@@ -15,26 +15,30 @@ class Ridge:
         self,
         settings: Sequence[Setting],
         students: CodedStudents,
-        scores: Floats,
-        weights: Floats,
+        labels: Floats,
+        included: Floats,
         rng: np.random.Generator,
     ) -> list[Fitted]:
-        found = np.empty((len(settings), len(scores), students.x.shape[1] + 1))
+        found = np.empty((len(settings), len(labels), students.x.shape[1] + 1))
         # Outcomes with the same weights, as plausible values have, share their cross-products.
-        is_shared = (weights == weights[0]).all()
-        for outcomes in (
-            [slice(None)] if is_shared else [slice(n, n + 1) for n in range(len(scores))]
-        ):
-            weight = weights[outcomes][0]
-            centre, means = (
-                weight @ students.x / weight.sum(),
-                scores[outcomes] @ weight / weight.sum(),
-            )
-            scaled = (students.x[weight > 0] - centre) * np.sqrt(weight[weight > 0, None])
-            products = scaled.T @ scaled
-            with_scores = (scores[outcomes] * np.sqrt(weight))[:, weight > 0] @ scaled
+        is_shared = (included == included[0]).all()
+        for outcomes in [slice(None)] if is_shared else [[n] for n in range(len(labels))]:
+            weights, scores = included[outcomes][0], labels[outcomes]
+            centre, products = cross_products(students, weights)
+            means = scores @ weights / weights.sum()
+            with_scores = ((scores - means[:, None]) * weights) @ students.x
             for setting, own in zip(settings, found, strict=True):
                 penalty = np.eye(len(products)) / setting["C"]
                 slopes = np.linalg.solve(products + penalty, with_scores.T).T
                 own[outcomes] = np.column_stack([slopes, means - slopes @ centre])
         return [Linear(coefficients) for coefficients in found]
+
+
+def cross_products(students: CodedStudents, weights: Floats) -> tuple[Floats, Floats]:
+    """Give the columns' weighted means, and the sums of their products around those."""
+    kept = weights > 0
+    scaled = students.x[kept].astype(float)
+    centre = weights[kept] @ scaled / weights.sum()
+    scaled -= centre
+    scaled *= np.sqrt(weights[kept, None])
+    return centre, scaled.T @ scaled

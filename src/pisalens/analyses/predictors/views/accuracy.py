@@ -3,7 +3,7 @@
 import polars as pl
 
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import model_names
+from pisalens.analyses.predictors.views.labels import measure, model_names
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import (
     Chart,
@@ -14,15 +14,18 @@ from pisalens.present.figures.base import (
 )
 
 
-def _by_country(
+def by_country(
     rows: pl.DataFrame, study: PredictorsStudy, atlas: Atlas, title: str, zero: bool
 ) -> Chart:
     frame, models = model_names(
-        rows.filter(metric="accuracy").with_columns(pl.col("estimate", "ci_low", "ci_high") * 100)
+        rows.filter(metric=study.metric).with_columns(
+            pl.col("estimate", "ci_low", "ci_high") * 100
+        ),
+        study,
     )
     frame = atlas.named(frame, pl.format("{} {}", "series", with_interval(1)))
     means = (
-        study.performance.filter(metric="accuracy", variables="all")
+        study.performance.filter(metric=study.metric, variables="all")
         .group_by("country")
         .agg(pl.col("estimate").mean())
     )
@@ -32,15 +35,18 @@ def _by_country(
 
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart:
     title = "Accuracy in percent, with both classes counting equally (chance is 50)"
-    return _by_country(study.performance.filter(variables="all"), study, atlas, title, False)
+    return by_country(study.performance.filter(variables="all"), study, atlas, title, False)
 
 
 def draw_top(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     top = study.settings.top
     if (study.sample["variables"] <= top).all():
         return None
-    title = f"Accuracy with the top {top} variables minus that with all (percentage points)"
-    return _by_country(study.top_against_all, study, atlas, title, True)
+    title = (
+        f"{measure(study).capitalize()} with the top {top} variables minus that with all "
+        "(percentage points)"
+    )
+    return by_country(study.top_against_all, study, atlas, title, True)
 
 
 FIGURE = Figure(

@@ -8,6 +8,7 @@ import polars as pl
 from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.views.labels import measure
 from pisalens.design.multiplicity import discoveries
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
@@ -21,7 +22,7 @@ def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
 
 def _models(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
     code = atlas.sole_country
-    best = _of_country(study.best_models, code)
+    best = of_country(study.best_models, code)
     if best.is_empty():
         return
     # The paper's intervals leave out sampling error, so they support no claim.
@@ -43,12 +44,12 @@ def _models(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
     if not is_tested:
         yield "The paper's intervals leave out sampling error, so no variable is singled out here."
         return
-    yield from _themes(study, code, best.height)
-    yield from _variables(study, code, best.height)
+    yield from themes(study, code, best.height)
+    yield from variables(study, code, best.height)
     yield from _non_response(study, code, best.height)
 
 
-def _of_country(frame: pl.DataFrame, code: str | None) -> pl.DataFrame:
+def of_country(frame: pl.DataFrame, code: str | None) -> pl.DataFrame:
     return frame.filter(country=code) if code else frame
 
 
@@ -66,21 +67,21 @@ def _precision(study: PredictorsStudy, best: pl.DataFrame) -> Iterator[str]:
     )
 
 
-def _themes(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
+def themes(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
     if study.refit_importance is None or study.theme_differences is None:
         return
-    refits = _of_country(study.refit_importance, code).filter(kind="theme")
+    refits = of_country(study.refit_importance, code).filter(kind="theme")
     means = refits.group_by("theme").agg(loss=100 * pl.col("estimate").mean())
     if means.height < 2:
         return
     ranked = means.sort("loss", "theme", descending=[True, False]).iter_rows()
     costs = listing((f"“{theme}” {max(loss, 0):.1f}" for theme, loss in ranked), means.height)
     yield (
-        "Leaving a theme out of the model costs this many points of accuracy"
+        f"Leaving a theme out of the model costs this many points of {measure(study)}"
         f"{'' if code or countries == 1 else ', on average over the countries'}: {costs}."
     )
     leaders = (
-        _of_country(study.theme_differences, code)
+        of_country(study.theme_differences, code)
         .group_by("country", "theme")
         .agg(is_ahead=(pl.col("ci_low") > 0).fill_null(False).all())
         .filter("is_ahead")
@@ -94,14 +95,20 @@ def _themes(study: PredictorsStudy, code: str | None, countries: int) -> Iterato
         yield f"No theme predicts clearly more than all the others{where}."
 
 
-def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
-    gaps = _of_country(study.missingness, code).filter(variable=NO_ANSWER).drop_nulls("p_value")
+def clear_gaps(study: PredictorsStudy, code: str | None) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Find where students who lack an answer clearly do worse (-1), and where better (1)."""
+    gaps = of_country(study.missingness, code).filter(variable=NO_ANSWER).drop_nulls("p_value")
     if gaps.is_empty():
         return
     clear = gaps.filter(discoveries(gaps["p_value"].to_numpy()))
-    for word, sign in (("less", -1), ("more", 1)):
-        if (own := clear.filter(sign * pl.col("difference") > 0)).is_empty():
-            continue
+    for sign in (-1, 1):
+        if not (own := clear.filter(sign * pl.col("difference") > 0)).is_empty():
+            yield sign, own
+
+
+def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
+    for sign, own in clear_gaps(study, code):
+        word = "more" if sign > 0 else "less"
         if not code:
             yield (
                 f"In {some_of(own.height, countries)}, students who lack an answer to some "
@@ -116,9 +123,9 @@ def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> I
         )
 
 
-def _variables(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
+def variables(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
     clear = (
-        _of_country(study.importance, code)
+        of_country(study.importance, code)
         .filter(pl.col("variable") != NO_ANSWER)
         .group_by("country", "label")
         .agg(pl.col("estimate").mean(), sure=(pl.col("ci_low") > 0).all())

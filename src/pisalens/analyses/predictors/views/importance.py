@@ -5,15 +5,16 @@ import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import model_names, short_labels
+from pisalens.analyses.predictors.views.labels import measure, model_names, short_labels
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, intervals, rows_axis, with_interval
 from pisalens.present.figures.heatmap import heatmap
 
 MOST_VARIABLES, MOST_COLUMNS = 15, 30
-LOSS = "Accuracy lost (percentage points)"
-SHUFFLED = "Accuracy lost when shuffled (points)"
-LEFT_OUT = "Accuracy lost when fitted without it (points)"
+LOSS = "{} lost (percentage points)"
+SHUFFLED = "{} lost when shuffled (points)"
+LEFT_OUT = "{} lost when fitted without it (points)"
+ABOVE_ZERO = pl.col("ci_low") > 0
 REFIT = "Fitted again without it"
 
 
@@ -52,7 +53,7 @@ def _percent(frame: pl.DataFrame) -> pl.DataFrame:
     return short_labels(frame).with_columns(pl.col("estimate", "ci_low", "ci_high") * 100)
 
 
-def _leading(frame: pl.DataFrame, most: int) -> list[str]:
+def leading(frame: pl.DataFrame, most: int) -> list[str]:
     """Order the labels by their mean loss over all countries, and put non-response last."""
     answers, gaps = (
         frame.filter((pl.col("variable") == NO_ANSWER) == side) for side in (False, True)
@@ -66,28 +67,38 @@ def _theme_order(frame: pl.DataFrame) -> list[str]:
     """Order every theme by what refitting loses, if it is known, as the findings do."""
     refits = frame.filter(model=REFIT)
     means = (frame if refits.is_empty() else refits).group_by("variable", "label")
-    return _leading(means.agg(pl.col("estimate").mean()), frame.height)
+    return leading(means.agg(pl.col("estimate").mean()), frame.height)
 
 
-def _one_country(frame: pl.DataFrame, order: list[str], name: str) -> Chart:
-    frame, models = model_names(frame.filter(pl.col("label").is_in(order)))
+def one_country(
+    frame: pl.DataFrame, order: list[str], study: PredictorsStudy, atlas: Atlas, title: str = LOSS
+) -> Chart:
+    frame, models = model_names(frame.filter(pl.col("label").is_in(order)), study)
     frame = frame.with_columns(
         name="label", tip=pl.format("{}, {}: {}", "label", "series", with_interval(2))
     )
-    drawn = intervals(frame, rows_axis(order), LOSS, series=models, zero=True, width=480)
-    return drawn.properties(title=name)
+    title = title.format(measure(study).capitalize())
+    drawn = intervals(frame, rows_axis(order), title, series=models, zero=True, width=480)
+    return drawn.properties(title=atlas.name(frame["country"][0]))
 
 
-def _all_countries(
-    frame: pl.DataFrame, columns: list[str], study: PredictorsStudy, atlas: Atlas, legend: str
+def all_countries(
+    frame: pl.DataFrame,
+    columns: list[str],
+    study: PredictorsStudy,
+    atlas: Atlas,
+    legend: str,
+    sure: pl.Expr = ABOVE_ZERO,
 ) -> Chart:
     cells = (
         frame.filter(pl.col("label").is_in(columns))
         .group_by("country", column="label", maintain_order=True)
-        .agg(value=pl.col("estimate").mean(), sure=(pl.col("ci_low") > 0).all())
+        .agg(value=pl.col("estimate").mean(), sure=sure.all())
     )
     cells = atlas.named(cells, pl.format("{} {}", "column", pl.col("value").round(1)))
-    return heatmap(cells, atlas, country_order(study), columns, legend)
+    return heatmap(
+        cells, atlas, country_order(study), columns, legend.format(measure(study).capitalize())
+    )
 
 
 def draw_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
@@ -95,10 +106,10 @@ def draw_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
         return None
     themes = _percent(themes)
     order, is_refit = _theme_order(themes), pl.col("model") == REFIT
-    shuffled = _all_countries(themes.filter(~is_refit), order, study, atlas, SHUFFLED)
+    shuffled = all_countries(themes.filter(~is_refit), order, study, atlas, SHUFFLED)
     if study.refit_importance is None:
         return shuffled
-    refitted = _all_countries(themes.filter(is_refit), order, study, atlas, LEFT_OUT)
+    refitted = all_countries(themes.filter(is_refit), order, study, atlas, LEFT_OUT)
     return alt.hconcat(refitted, shuffled).resolve_scale(color="independent")
 
 
@@ -106,7 +117,7 @@ def draw_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if study.sample.height < 2:
         return None
     frame = _percent(study.importance)
-    return _all_countries(frame, _leading(frame, MOST_COLUMNS), study, atlas, SHUFFLED)
+    return all_countries(frame, leading(frame, MOST_COLUMNS), study, atlas, SHUFFLED)
 
 
 def draw_country_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
@@ -114,14 +125,14 @@ def draw_country_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if themes is None or not code or themes.filter(country=code).is_empty():
         return None
     themes = _percent(themes.filter(country=code))
-    return _one_country(themes, _theme_order(themes), atlas.name(code))
+    return one_country(themes, _theme_order(themes), study, atlas)
 
 
 def draw_country_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if not (code := atlas.sole_among(study.sample["country"].to_list())):
         return None
     frame = _percent(_variables(study).filter(country=code))
-    return _one_country(frame, _leading(frame, MOST_VARIABLES), atlas.name(code))
+    return one_country(frame, leading(frame, MOST_VARIABLES), study, atlas)
 
 
 _SHADING = (

@@ -2,14 +2,24 @@
 
 import polars as pl
 
-from pisalens.analyses.predictors.models import NAMES
+from pisalens.analyses.predictors.models import NAMES, SCORE_NAMES
+from pisalens.analyses.predictors.study import PredictorsStudy
 
 LONGEST_LABEL = 48
 
 
-def model_names(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def full_names(study: PredictorsStudy) -> dict[str, str]:
+    return SCORE_NAMES if study.is_score else NAMES
+
+
+def measure(study: PredictorsStudy) -> str:
+    """Name the study's main metric, for a sentence."""
+    return "R²" if study.is_score else "accuracy"
+
+
+def model_names(frame: pl.DataFrame, study: PredictorsStudy) -> tuple[pl.DataFrame, list[str]]:
     """Add each model's full name as `series`, and list those names in order."""
-    frame = frame.with_columns(series=pl.col("model").replace(NAMES))
+    frame = frame.with_columns(series=pl.col("model").replace(full_names(study)))
     return frame, frame["series"].unique(maintain_order=True).to_list()
 
 

@@ -1,14 +1,14 @@
 """The methods of study 1, from the settings that were used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
-from pisalens.analyses.predictors.models import NAMES
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE
+from pisalens.analyses.predictors.views.labels import full_names, measure
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 from pisalens.errors import listing
 
@@ -30,7 +30,7 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     "missing": {
         "level": (
             "No answer was a level of its own. Answers were permuted only among the students who "
-            "gave one. The importance of non-response is the accuracy lost when other students' "
+            "gave one. The importance of non-response is the {measure} lost when other students' "
             "answers fill the gaps."
         ),
         "fill": (
@@ -57,7 +57,7 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
     "unit": {
         "variable": (
-            "A variable's importance is the expected loss of accuracy when it is permuted "
+            "A variable's importance is the expected loss of {measure} when it is permuted "
             "among the test students, computed exactly."
         ),
         "column": (
@@ -67,7 +67,7 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
     "refit": {
         True: (
-            "Logistic regression was also refitted without each theme and variable. A theme "
+            "{linear} was also refitted without each theme and variable. A theme "
             "predicts clearly more than another only if the paired 95% interval of their "
             "difference lies above zero for the refits and for every model's permutation."
         ),
@@ -75,10 +75,10 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
     "intervals": {
         "replicates": (
-            "Accuracy and importance were averaged over the plausible values under every replicate "
+            "Metrics and importance were averaged over the plausible values under every replicate "
             "weight. Replicates do not vary the training, so their variance was multiplied by "
             f"{PERMUTATION_ALLOWANCE} for permutation importance, and otherwise by between 1, for "
-            "a clear gain in accuracy, and 2, for none."
+            "a clear gain in {measure}, and 2, for none."
         ),
         "runs": (
             "Intervals are t intervals over the plausible values' means, and leave out "
@@ -90,19 +90,31 @@ CHOICES: dict[str, dict[str | bool, str]] = {
 
 
 def methods(study: PredictorsStudy) -> Iterator[str]:
-    settings, seed = study.settings, study.run.settings["seed"]
-    variables = study.missingness.filter(pl.col("variable") != NO_ANSWER)["variable"].n_unique()
-    models = listing(
-        NAMES.get(name, name).lower()
-        for name in study.performance["model"].unique(maintain_order=True)
-    )
     yield (
         "Following Bayirli, Kaygun and Öz (2023), students in each country were classified as "
-        f"reaching a threshold in {study.domain_in_a_sentence} ({study.threshold}) from "
-        f"{variables} variables, by {models}, each tuned by "
-        f"{settings.folds}-fold cross-validation on its training data (seed {seed})."
+        f"reaching a threshold in {study.domain_in_a_sentence} ({study.threshold}) "
+        f"{variables_and_models(study)}."
     )
-    for name, sentences in CHOICES.items():
-        yield sentences[getattr(settings, name)].format(folds=settings.folds)
+    yield from choices(study, CHOICES)
     yield "Importance measures prediction, not cause."
     yield from likeness.methods(study)
+
+
+def variables_and_models(study: PredictorsStudy) -> str:
+    variables = study.missingness.filter(pl.col("variable") != NO_ANSWER)["variable"].n_unique()
+    models = listing(
+        full_names(study).get(name, name).lower()
+        for name in study.performance["model"].unique(maintain_order=True)
+    )
+    return (
+        f"from {variables} variables, by {models}, each tuned by {study.settings.folds}-fold "
+        f"cross-validation on its training data (seed {study.run.settings['seed']})"
+    )
+
+
+def choices(study: PredictorsStudy, names: Iterable[str]) -> Iterator[str]:
+    """Give the sentence for each of some settings."""
+    for name in names:
+        yield CHOICES[name][getattr(study.settings, name)].format(
+            folds=study.settings.folds, measure=measure(study), linear=full_names(study)["lr"]
+        )

@@ -6,8 +6,8 @@ import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
-from pisalens.analyses.predictors.models import NAMES
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.views.labels import full_names, measure
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import with_se
 from pisalens.present.views import TitledTable
@@ -18,13 +18,16 @@ METRICS = {
     "recall": "Recall",
     "f1": "F-score",
     "auc": "AUC",
+    "r2": "R²",
+    "rmse": "RMSE",
 }
 MOST_UNANSWERED = 8
 
 
 def tables(study: PredictorsStudy, atlas: Atlas) -> Iterator[TitledTable]:
-    model = pl.col("model").replace(NAMES)
-    performance = with_se(study.performance.filter(variables="all"), 3).with_columns(
+    model = pl.col("model").replace(full_names(study))
+    digits = pl.when((pl.col("metric") == "rmse") & (pl.col("estimate") >= 10)).then(1).otherwise(3)
+    performance = with_se(study.performance.filter(variables="all"), digits).with_columns(
         model, pl.col("metric").replace(METRICS)
     )
     yield TitledTable(
@@ -78,7 +81,7 @@ def _themes(study: PredictorsStudy) -> Iterator[TitledTable]:
     )
     ranked = refits.sort(-pl.col("estimate").mean().over("theme"), "theme", "country")
     yield TitledTable(
-        "Points of accuracy lost without each theme (standard error)",
+        f"Points of {measure(study)} lost without each theme (standard error)",
         with_se(ranked, 1).pivot("theme", index="country", values="text").sort("country"),
     )
 
@@ -91,13 +94,16 @@ def _non_response(study: PredictorsStudy) -> TitledTable:
     else:
         rows = rows.sort("percent_missing", descending=True, maintain_order=True)
         rows = rows.head(1 + MOST_UNANSWERED)
+    words, column, heading = "the percentage who reach the threshold", "percent_above", "above"
+    if study.is_score:
+        words, column, heading = "the mean score", "mean_score", "score"
     return TitledTable(
-        "Who gave no answer, and the percentage who reach the threshold",
+        f"Who gave no answer, and {words}",
         rows.select(
             "country",
-            variable="label",
-            percent_without_an_answer="percent_missing",
-            above_if_answered="percent_above_answered",
-            above_if_not="percent_above_unanswered",
+            pl.col("label").alias("variable"),
+            pl.col("percent_missing").alias("percent_without_an_answer"),
+            pl.col(f"{column}_answered").alias(f"{heading}_if_answered"),
+            pl.col(f"{column}_unanswered").alias(f"{heading}_if_not"),
         ),
     )

@@ -16,17 +16,25 @@ RAREST = 0.01
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if (curves := study.what_if) is None:
         return None
-    importance = study.importance
-    if code := atlas.sole_among(study.sample["country"].to_list()):
-        importance, curves = importance.filter(country=code), curves.filter(country=code)
-    else:
-        curves = curves.join(study.best_models, on=["country", "model"], how="semi")
     y_title = "Percent reaching the threshold"
     if not study.settings.population:
         y_title = "Percent predicted above, of equal classes"
         all_students = pl.col("students").sum().over("country", "model", "variable")
         curves = curves.filter(pl.col("students") >= RAREST * all_students)
-    curves, models = model_names(curves.filter(pl.len().over("country", "model", "variable") > 1))
+    return draw_curves(curves.rename({"percent_above": "estimate"}), study, atlas, y_title, "%")
+
+
+def draw_curves(
+    curves: pl.DataFrame, study: PredictorsStudy, atlas: Atlas, y_title: str, unit: str
+) -> Chart | None:
+    """Draw the `estimate` at each answer to the most important variables."""
+    importance = study.importance
+    if code := atlas.sole_among(study.sample["country"].to_list()):
+        importance, curves = importance.filter(country=code), curves.filter(country=code)
+    else:
+        curves = curves.join(study.best_models, on=["country", "model"], how="semi")
+    curves = curves.filter(pl.len().over("country", "model", "variable") > 1)
+    curves, models = model_names(curves.with_columns(detail=_detail(curves, unit)), study)
 
     panels: list[Chart] = []
     for variable, label in _leading(
@@ -34,7 +42,7 @@ def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     ):
         points = curves.filter(variable=variable).sort("value", maintain_order=True)
         y = alt.Y(
-            "percent_above:Q",
+            "estimate:Q",
             title=None if len(panels) % COLUMNS else y_title,
             scale=alt.Scale(zero=False),
         )
@@ -70,15 +78,15 @@ def _x(points: pl.DataFrame) -> alt.X:
     return alt.X("value:Q", title=None, scale=alt.Scale(zero=False))
 
 
-def _detail(points: pl.DataFrame) -> pl.Expr:
-    text = pl.format("{}: {}%", "value_label", pl.col("percent_above").round(1))
+def _detail(points: pl.DataFrame, unit: str) -> pl.Expr:
+    text = pl.format("{}: {}" + unit, "value_label", pl.col("estimate").round(1))
     if "ci_low" not in points.columns:
         return text
     return pl.format("{} ({} to {})", text, pl.col("ci_low").round(1), pl.col("ci_high").round(1))
 
 
 def _by_model(points: pl.DataFrame, models: list[str], y: alt.Y) -> Chart:
-    points = points.with_columns(tip=pl.format("{}, {}", "series", _detail(points)))
+    points = points.with_columns(tip=pl.format("{}, {}", "series", "detail"))
     colour = alt.Color(
         "series:N",
         scale=alt.Scale(domain=models, range=COLOURS),
@@ -86,14 +94,14 @@ def _by_model(points: pl.DataFrame, models: list[str], y: alt.Y) -> Chart:
     )
     place = ("series", "value", "value_label")
     lines = (
-        chart(points, *place, "percent_above", "tip")
+        chart(points, *place, "estimate", "tip")
         .mark_line(point=alt.OverlayMarkDef(size=18), strokeWidth=1.5)
         .encode(x=_x(points), y=y, color=colour)
     )
     if "ci_low" not in points.columns:
         return lines
     bands = (
-        chart(points.with_columns(percent_above="ci_low"), *place, "percent_above", "ci_high")
+        chart(points.with_columns(estimate="ci_low"), *place, "estimate", "ci_high")
         .mark_area(opacity=0.25 / len(models), aria=False)
         .encode(x=_x(points), y=y, y2="ci_high:Q", color=colour)
     )
@@ -102,10 +110,10 @@ def _by_model(points: pl.DataFrame, models: list[str], y: alt.Y) -> Chart:
 
 def _by_country(points: pl.DataFrame, atlas: Atlas, y: alt.Y) -> Chart:
     """Curves stop at other values in each country, so an average would show who is in it."""
-    points = atlas.named(points, _detail(points))
+    points = atlas.named(points, pl.col("detail"))
     opacity = 0.8 if points["country"].n_unique() < 10 else 0.4
     return (
-        chart(points, "country", "value", "value_label", "percent_above", "tip")
+        chart(points, "country", "value", "value_label", "estimate", "tip")
         .mark_line(
             point=alt.OverlayMarkDef(size=10, color=COLOURS[0], opacity=opacity),
             strokeWidth=1,

@@ -1,0 +1,98 @@
+"""The findings on the score. None rests on a SHAP value alone."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from pisalens.analyses.predictors.answers import NO_ANSWER
+from pisalens.analyses.predictors.likeness import views as likeness
+from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.views import findings as shared
+from pisalens.design.multiplicity import discoveries
+from pisalens.present.atlas import Atlas
+from pisalens.present.sentences import some_of, span
+
+
+def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
+    code = atlas.sole_country
+    best = shared.of_country(study.best_models, code)
+    if not (sure := best.filter(pl.col("ci_low") > 0)).is_empty():
+        where = atlas.name(code) if code else some_of(sure.height, best.height)
+        explained = 100 * sure["estimate"].to_numpy()
+        yield (
+            f"In {where}, the best model explains {span(explained.min(), explained.max())}% of the "
+            "differences in scores (R²) among students whom it has not seen."
+        )
+        yield from _boosting(study, code)
+        yield from shared.themes(study, code, best.height)
+        yield from shared.variables(study, code, best.height)
+        yield from _direction(study, code)
+    elif not best.is_empty():
+        yield "The variables do not clearly predict a student's score better than the average does."
+    yield from _non_response(study, code, best.height)
+    yield from likeness.findings(study, atlas)
+
+
+def points(value: float) -> str:
+    """Write a number of score points to suit a scale of any size."""
+    return f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
+
+
+def _boosting(study: PredictorsStudy, code: str | None) -> Iterator[str]:
+    if study.model_differences is None:
+        return
+    gains = shared.of_country(study.model_differences, code).drop_nulls("p_value")
+    if gains.is_empty():
+        return
+    ahead = gains.filter(discoveries(gains["p_value"].to_numpy()), pl.col("estimate") > 0)
+    if ahead.is_empty():
+        yield (
+            "Gradient boosting, which allows for curves and for combinations of answers, explains "
+            f"no clearly larger share than ridge regression{'' if code else ' in any country'}."
+        )
+        return
+    sizes = [f"{100 * gain:.1f}" for gain in ahead["estimate"].sort().gather([0, -1])]
+    yield (
+        "Gradient boosting, which allows for curves and for combinations of answers, explains "
+        f"{' to '.join(dict.fromkeys(sizes))} percentage points more than ridge regression"
+        f"{'' if code else f' in {some_of(ahead.height, gains.height)}'}."
+    )
+
+
+def _direction(study: PredictorsStudy, code: str | None) -> Iterator[str]:
+    """Tell which way the leading variable points, among those whose shuffling costs every model."""
+    if not code or study.attributions is None or study.dependence is None:
+        return
+    model = study.best_models.filter(country=code)["model"].item()
+    leading = (
+        study.attributions.filter(pl.col("variable") != NO_ANSWER, country=code)
+        .filter(pl.col("predicts").all().over("variable"), model=model)
+        .filter(pl.col("moved_with").is_null())
+        .sort("rank")
+    )
+    for variable, label in leading.select("variable", "label").head(1).iter_rows():
+        curve = study.dependence.filter(country=code, model=model, variable=variable)
+        if (curve := curve.drop_nulls("se").sort("estimate")).height < 2:
+            return
+        low, high = (curve.row(end, named=True) for end in (0, -1))
+        if high["ci_low"] > low["ci_high"]:
+            yield (
+                f"In the best model, “{label}” sets the predicted score "
+                f"{points(high['estimate'] - low['estimate'])} points higher at "
+                f"“{high['value_label']}” than at “{low['value_label']}”."
+            )
+
+
+def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
+    for sign, gaps in shared.clear_gaps(study, code):
+        word, row = "higher" if sign > 0 else "lower", gaps.row(0, named=True)
+        if code:
+            yield (
+                f"The {row['percent_missing']:.0f}% of students who lack an answer to some "
+                f"question score {points(abs(row['difference']))} points {word} than the others."
+            )
+        else:
+            yield (
+                f"In {some_of(gaps.height, countries)}, students who lack an answer to some "
+                f"question score {word} than the others."
+            )

@@ -1,0 +1,36 @@
+"""The methods for the score, from the settings that were used."""
+
+from collections.abc import Iterator
+
+from pisalens.analyses.predictors.likeness import views as likeness
+from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.views import methods as shared
+from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
+
+
+def methods(study: PredictorsStudy) -> Iterator[str]:
+    settings = study.settings
+    yield (
+        f"In each country, students' scores in {study.domain_in_a_sentence} were predicted "
+        f"{shared.variables_and_models(study)}."
+    )
+    weighted = "survey-weighted" if settings.weighted else "unweighted"
+    yield f"The fits, R² and the root mean squared error (RMSE) are {weighted}."
+    yield from shared.choices(study, ("splits", "missing", "unit", "refit", "intervals"))
+    yield (
+        "SHAP values are those of the held-out students: a term less its mean for ridge "
+        "regression, and path-dependent TreeSHAP on the training weights for boosted trees, which "
+        "also give SHAP interaction values. The part of a variable's value that comes from "
+        "answering at all counts as non-response."
+    )
+    yield (
+        "Their intervals add three variances: of the replicate weights, of the plausible values, "
+        f"and of a jackknife over the {settings.folds} folds' models on the same students. They "
+        "use t with Satterthwaite's degrees of freedom. Mean values by answer leave out those of "
+        f"under {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools."
+    )
+    yield (
+        "A useless variable also gets SHAP values, so they alone are no evidence that a variable "
+        "or a pair matters. Importance measures prediction, not cause."
+    )
+    yield from likeness.methods(study)
