@@ -126,3 +126,49 @@ def test_messages_name_the_respondents(teachers):
     assert "built from teachers as a simple random sample" in result.table["flag"].item()
     with pytest.raises(InputError, match="teacher IDs are duplicates"):
         pisalens.load(pl.concat([teachers, teachers.head(1)]))
+
+
+def test_tables_and_sentences_speak_of_adults(adults, tmp_path):
+    result = pisalens.mean(adults, where="SEQID < 10", average="none")
+    assert result.table.columns[-3:] == ["adults", "flag", "p_value"]
+    assert set(result.table["flag"]) == {"fewer than 30 adults"}
+    report = pisalens.report(adults, out=str(tmp_path), focus="JPN")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Adults in Japan score" in page
+    assert "students" not in page.replace("study is of students", "").lower()
+    assert any("no socio-economic index of adults" in reason for reason in report.left_out)
+
+
+def test_a_trend_in_piaac_asks_for_the_link_error_and_leaves_out_doorstep_interviews(adults):
+    earlier = adults.with_columns(LITSTATUS=1)
+    at_the_door = adults.with_columns(pl.col(LITERACY) - 150, pl.col("SEQID") + ROWS, DOORSTEP=1)
+    later = pl.concat([adults.with_columns(DOORSTEP=0), at_the_door])
+    with pytest.raises(InputError, match="link error of lit from 2012 to 2023 is not known"):
+        pisalens.trend(earlier, later)
+    changes = pisalens.trend(earlier, later, link_error=3).table.filter(term="2023 - 2012")
+    assert changes["estimate"].to_list() == pytest.approx([0] * 5)
+
+
+def test_a_table_of_all_school_levels_gives_the_one_asked_for(teachers):
+    levels = pl.concat(
+        teachers.with_columns(pl.col("HOURS") + 10 * level, IDPOP=level) for level in (1, 2, 3)
+    )
+    plain = pisalens.mean(teachers, "HOURS").table["estimate"].item()
+    for sample, level in ((None, 2), ("primary", 1), ("upper", 3)):
+        result = pisalens.mean(levels, "HOURS", sample=sample)
+        assert result.table["estimate"].item() == pytest.approx(plain + 10 * level)
+    assert result.source == "TALIS 2013, upper sample"
+    with pytest.raises(InputError, match=r"holds no bridge sample.*main, primary and upper"):
+        pisalens.mean(levels, "HOURS", sample="bridge")
+
+
+def test_a_download_with_a_file_for_each_level_and_one_for_all(teachers, tmp_path):
+    levels = {n: teachers.with_columns(pl.col("HOURS") + n, IDPOP=n) for n in (1, 2)}
+    files = {"atgintt4": levels[1], "btgintt4": levels[2], "ttgintt4": pl.concat(levels.values())}
+    plain = pisalens.mean(teachers, "HOURS").table["estimate"].item()
+    for name in reversed(files):
+        files[name].write_csv(tmp_path / f"{name}.csv", separator=";")
+        for sample, level in ((None, 2), ("primary", 1)):
+            result = pisalens.mean(tmp_path, "HOURS", sample=sample)
+            assert result.table["estimate"].item() == pytest.approx(plain + level)
+            assert result.source.startswith("TALIS 2024")

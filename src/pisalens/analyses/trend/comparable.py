@@ -47,6 +47,13 @@ def made_comparable(
             f"{latest.cycle.study} scales most indices anew in each cycle, and {listing(indices)} "
             "may be among them. Compare its questions instead, or check the technical report."
         )
+    if (column := latest.cycle.new_respondents) and latest.has(column):
+        is_new = (latest.read([column])[column] == 1).fill_null(False)
+        datasets = {**datasets, max(datasets): latest.with_rows(~is_new)}
+        notes.append(
+            f"Left out of {latest.cycle.title}, as earlier cycles did not reach such "
+            f"{latest.respondents.plural}: the {is_new.sum():,} with {column} = 1."
+        )
     datasets, label_notes = with_common_labels(datasets, used)
     return Comparable(datasets, tuple(flags), notes + label_notes)
 

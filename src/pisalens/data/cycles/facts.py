@@ -272,6 +272,8 @@ class Cycle(Facts, frozen=True, dict=True):
     """The domains whose earlier scores are on another scale."""
     redefines: str = ""
     """A regular expression for the variables whose meaning differs from the cycle before."""
+    new_respondents: str = ""
+    """A column that is 1 for respondents of a kind that earlier cycles did not reach."""
     scaled_anew: str = ""
     """A regular expression for the indices whose scale may be another in each cycle."""
 
