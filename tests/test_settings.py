@@ -89,3 +89,10 @@ def test_a_released_record_still_runs(run, folder, inputs, tmp_path):
     assert run("report", folder, "--settings", released, *options, "--out", tmp_path)[0] == 0
     old, new = (json.loads(path.read_text()) for path in (released, tmp_path / "run.json"))
     assert old["settings"].items() <= new["settings"].items()
+
+
+def test_a_new_definition_joins_the_recorded_ones(run, folder, tmp_path):
+    first = run("mean", folder, "GAP", "--define", "GAP = math - read", "--out", tmp_path)
+    again = run("mean", folder, "--settings", tmp_path, "--define", "ANY = TRUE", "--where", "ANY")
+    assert (first[0], again[0]) == (0, 0)
+    assert again[1] == first[1]

@@ -454,3 +454,15 @@ def test_groups_of_one_name_but_other_variables_are_not_subtracted(one):
     )
     with pytest.raises(InputError, match="Q is defined on other variables"):
         first - second
+
+
+@pytest.mark.parametrize(
+    "summary", [pl.col("ESCS").mean(), pl.col("ESCS").quantile(0.25), pl.col("ESCS").std()], ids=str
+)
+def test_polars_summaries_that_ignore_the_weights_are_refused(data, summary):
+    with pytest.raises(InputError, match=r"would ignore the weights.*quantile_group"):
+        pisalens.mean(data, where=pl.col("ESCS") < summary)
+    with pytest.raises(InputError, match="The quantiles in"):
+        data.define(Q=pl.col("ESCS").bin_quantiles(4, labels=False))
+    within = pisalens.mean(data, where=pl.col("ESCS") < summary.over("CNTSCHID"))
+    assert 0 < within.table["students"][0] < data.sizes["XAA"]

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 from pisalens.data.loading import Data
 from pisalens.errors import InputError, nearest
+from pisalens.language.definitions import parse_definitions
 from pisalens.options import REQUIRED, Names, Option, Options, option, options_of, per_class
 
 
@@ -88,7 +89,12 @@ class Request(Options):
         cls, earlier: Mapping[str, object], changes: Mapping[str, object]
     ) -> dict[str, object]:
         """The settings of an earlier run, with the user's changes."""
-        return {**earlier, **changes}
+        merged = {**earlier, **changes}
+        if isinstance(recorded := earlier.get("define"), Mapping) and "define" in changes:
+            # The recorded options may rest on the recorded definitions.
+            added = parse_definitions(cast("Sequence[str]", changes["define"]))
+            merged["define"] = {**recorded, **added}
+        return merged
 
     def settings(self) -> dict[str, object]:
         """The values from which `from_settings` makes this request again."""

@@ -41,6 +41,9 @@ _CASTS = {
     **dict.fromkeys(("text", "varchar", "string", "char"), pl.String),
     **dict.fromkeys(("boolean", "bool"), pl.Boolean),
 }
+_UNWEIGHTED = re.compile(r'\{"(Mean|Median|Std|Var|Quantiles?|QCut|Ranks)":')
+_WITHIN_GROUPS = re.compile(r'\{"(Over|Window)":')
+"""A summary within a class or a school describes its members, and estimates nothing."""
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -75,6 +78,12 @@ def renamed(variable: Variable, name: str, scope: Scope) -> Variable:
 
 def _from_polars(expression: pl.Expr, scope: Scope) -> Variable:
     comparisons.check_polars_texts(expression, scope)
+    tree = expression.meta.serialize(format="json")
+    if (found := _UNWEIGHTED.search(tree)) and not _WITHIN_GROUPS.search(tree):
+        raise InputError(
+            f"The {found[1].lower()} in {expression} would ignore the weights. Write it as SQL "
+            "text, with center(x), z(x) or quantile_group(x, 4)."
+        )
     variables = {name: scope.named(name) for name in expression.meta.root_names()}
     inputs = {name: Input(each, scope.type_of(each)) for name, each in variables.items()}
     # Polars shortens a long expression when it prints one, so its text alone is no name.

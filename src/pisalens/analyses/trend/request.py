@@ -170,8 +170,8 @@ def _link_notes(links: Sequence[Link], published: Sequence[Series], latest: int)
     for link in links:
         if any({link.year, latest} <= series.keys() for series in published):
             notes.append(
-                f"The change from {link.year} includes a link error of {link.error:g} "
-                f"in {link.score}."
+                f"Changes from {link.year} allow for a link error of {link.error:g} "
+                f"in {link.score}, unless it cancels."
             )
     return notes
 
