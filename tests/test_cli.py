@@ -79,7 +79,7 @@ def test_tree_prints_countries_and_groups(run, tmp_path):
     [
         ("mean {folder}/SIMULATED_STU_QQ.sav math", "Did you mean SIMULATED_STU_QQQ.sav"),
         ("mean {other} math", "is not PISA"),
-        ("mean {folder}/SIMULATED_truth.json math", "is not a PISA data file"),
+        ("mean {folder}/SIMULATED_truth.json math", "is not a survey data file"),
         ("mean {folder} ESSC", "no variable 'ESSC'. Did you mean ESCS"),
         ("mean {folder} maths", "Did you mean math"),
         ("mean {folder} CNT", "holds text"),

@@ -62,8 +62,8 @@ def test_a_report_on_timss(real, tmp_path):
     report = pisalens.report(real / "timss2019-tur", out=tmp_path)
     assert "20% of students" in said(report)
     assert [reason.partition(":")[0] for reason in report.left_out] == [
-        "Predictors",
         "Network",
         "Public and private schools",
     ]
+    assert "Books at home" in said(report)
     assert (tmp_path / "figures/levels.svg").exists()
