@@ -153,3 +153,10 @@ def test_mathematics_by_the_teachers_sex_in_timss_2019(real):
     result = pisalens.mean(real / "timss2019-download", "math", by="BTBG02", grade=8)
     expected = np.array([[494.0642, 7.1399], [498.8289, 8.7376]])
     assert numbers(result) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_teachers_answer_can_be_a_predictor(tables, tmp_path):
+    options = {"variables": "ITSEX,BTBG02", "models": "lr", "folds": 3, "jobs": 1}
+    study = pisalens.predictors(saved(tables, tmp_path), countries="TUR", **options)
+    assert study.sample["students", "left_out"].row(0) == (STUDENTS, 0)
+    assert any("MATWGT" in note for note in study.notes)

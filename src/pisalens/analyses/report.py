@@ -115,6 +115,7 @@ class Report(StudyRequest):
 
         predictors, pooling = self._study(Predictors, None), self._study(Network, None).preset
         choose_models(predictors.models, predictors.grid, predictors.outcome == "score")
+        data = predictors.served(data, scores[0].name, *split_expressions(predictors.variables))
         scope, variables = DataScope(data), [*scores]
         with suppress(UnsupportedError):
             names = (predictors.variables, predictors.exclude)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pisalens.data.countries import select_countries
 from pisalens.data.dataset import Dataset
-from pisalens.data.loading import Data, open_data
+from pisalens.data.loading import Data, open_data, serving
 from pisalens.data.options import Loading
 from pisalens.data.scope import DataScope
 from pisalens.design.facts import Respondents
@@ -61,6 +61,11 @@ class StudyRequest(Request, Loading):
         for each in data:
             names |= open_data(each, self.loading).country_names
         select_countries([focus], names)
+
+    def served(self, data: Data, score: str | None, *texts: object) -> Dataset:
+        """Open the sample that holds the score, joined to any teachers whom the texts name."""
+        own = serving(open_data(data, self.loading), score or "math")
+        return own.with_teachers([score or "math", self.where, *texts])
 
     def preset_from(self, protocols: Mapping[str, Preset]) -> Preset:
         """Give the protocol's settings, with the user's changes."""

@@ -15,7 +15,7 @@ from pisalens.data.contents import Contents
 from pisalens.data.countries import without_overlaps
 from pisalens.data.cycles import Cycle
 from pisalens.data.iea_files import about_others
-from pisalens.data.keys import COUNTRY, KEYS
+from pisalens.data.keys import COUNTRY, KEYS, SCHOOL, STUDENT
 from pisalens.data.layout import Layout
 from pisalens.data.missing import read_all_or_warn
 from pisalens.data.options import MAIN, Loading
@@ -188,6 +188,13 @@ class Dataset:
         """How many rows each country has, in their order."""
         return {code: size for size, code in self.read([])[COUNTRY].rle().struct.unnest().rows()}
 
+    @cached_property
+    def headcounts(self) -> Mapping[str, int]:
+        """How many respondents each country has. A student with several teachers counts once."""
+        if not (self.layout.teacher and self.layout.student):
+            return self.sizes
+        return dict(self.read([]).unique([COUNTRY, SCHOOL, STUDENT])[COUNTRY].value_counts().rows())
+
     @property
     def countries(self) -> tuple[str, ...]:
         """The countries' codes, in alphabetical order."""
@@ -218,7 +225,8 @@ class Dataset:
         scores = [*self.by_domain] or self.domains
         if not scores and (self.cycle.is_known and not self.cycle.domains):
             raise UnsupportedError(
-                f"{self.title} has no test scores. Name a variable; `variables` lists them."
+                f"{self.title} has no test scores, so name the variable to analyse. The command "
+                "`pisalens variables DATA` lists them."
             )
         return "math" if "math" in scores or not scores else scores[0]
 

@@ -21,7 +21,6 @@ from pisalens.data.recognition import key_columns
 from pisalens.data.selections import Weighted
 from pisalens.data.synonyms import with_usual_names
 from pisalens.data.table import Table
-from pisalens.data.unused import Unused, unused_notes
 from pisalens.data.walking import Files
 from pisalens.errors import InputError, listing
 from pisalens.language.variable import Variable
@@ -117,9 +116,7 @@ class Teachers:
     def waiting_note(self) -> str:
         """What to say of these files while no teacher's variable is named."""
         names = [source.name for source in self.opened] + [file.name for file in self.files]
-        return unused_notes(Unused(name, "until a teacher's variable is named") for name in names)[
-            0
-        ]
+        return f"Not used until a teacher's variable is named: {listing(names, 4)}."
 
     def note(self, subject: str | None) -> str:
         whom = f"{subject} teachers" if subject else "teachers"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pisalens.analyses.network.settings import PROTOCOLS, NetworkSettings
 from pisalens.analyses.study import StudyRequest
 from pisalens.data.dataset import Dataset
-from pisalens.data.loading import Data, open_data, serving
+from pisalens.data.loading import Data
 from pisalens.engine.request import Running, Takes
 from pisalens.errors import InputError
 from pisalens.options import Option, option, options_of
@@ -45,7 +45,7 @@ class PooledStudy(StudyRequest):
         return {name: getattr(self.preset, name) for name in self.passes()} | {"domain": None}
 
     def open(self, data: Data) -> Dataset:
-        return serving(open_data(data, self.loading), self.preset.score or "math")
+        return self.served(data, self.preset.score, self.preset.background)
 
 
 class Network(PooledStudy):

@@ -8,9 +8,10 @@ from pisalens.analyses.predictors.models import SearchGrid
 from pisalens.analyses.predictors.settings import PROTOCOLS, PredictorSettings
 from pisalens.analyses.study import StudyRequest
 from pisalens.analyses.trees.request import Treeing
-from pisalens.data.loading import Data, open_data, serving
+from pisalens.data.loading import Data
 from pisalens.engine.request import Running
 from pisalens.errors import InputError
+from pisalens.language.nodes import split_expressions
 from pisalens.options import Names, Option, option, options_of
 
 if TYPE_CHECKING:
@@ -90,5 +91,5 @@ class Predictors(StudyRequest, Treeing):
     def run(self, data: Sequence[Data], running: Running) -> "PredictorsStudy":
         from pisalens.analyses.predictors.study import predictors
 
-        opened = serving(open_data(data[0], self.loading), self.domain or "math")
+        opened = self.served(data[0], self.domain, *split_expressions(self.variables))
         return predictors(self, opened, running)

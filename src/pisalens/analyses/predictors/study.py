@@ -213,7 +213,7 @@ def _samples(data: Dataset, plan: Plan, where: Variable | None) -> Iterator[tupl
     ]
     needed = [plan.score, *plan.variables, *extras]
     frame = data.read([v.name for v in stored_behind(needed)] + data.design_columns)
-    everyone = data.sizes
+    everyone = data.headcounts
     if plan.settings.missing == "drop":
         gaps = _system_missing(data, plan.variables).with_columns(frame[COUNTRY])
         # A question that a country did not ask costs it the variable, not all of its students.
