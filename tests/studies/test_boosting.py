@@ -199,6 +199,8 @@ def test_ridge_equals_scikit_learns(problem, with_folds):
     if with_folds:
         weights = weights * (np.arange(len(students)) % 2 != np.arange(2)[:, None])
     path, x = [0.001, 1, 1000], students.x.astype(float)
+    numbers = students.encoding.column_starts[[NAMES.index("ST059Q03TA"), NAMES.index("ESCS")]]
+    x[:, numbers] /= 2 * np.cov(x[:, numbers].T, aweights=weights[1], ddof=0).diagonal() ** 0.5
     fits = Ridge().fit([{"C": c} for c in path], students, scores, weights, RNG)
     for c, fitted in zip(path, fits, strict=True):
         theirs = TheirRidge(alpha=1 / c).fit(x, scores[1], sample_weight=weights[1])

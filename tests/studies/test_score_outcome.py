@@ -65,12 +65,13 @@ def test_ridge_and_its_tables_equal_scikit_learns_on_the_same_folds(monkeypatch)
     monkeypatch.setattr(countries, "make_splits", recording)
     frame = frame.with_columns(pl.col("A", "B", "C").clip(-2.5, 2.5))  # So that none is binned.
     study = study_of(frame, models="lr", grid={"lr": {"C": [0.1]}}, themes={"AB": "A,B"})
-    x = (frame.select("A", "B", "C").to_numpy() + 2.5) / 5
+    raw = frame.select("A", "B", "C").to_numpy()
     y, w = frame.select(MATH[:2]).to_numpy(), frame["W_FSTUWT"].to_numpy()
     predicted, without_a, shuffled, shap = np.zeros((4, *y.shape))
     for split in splits:
         train, test, weight = split.train, split.test, w[split.train] / w.mean()
         assert not set(frame["CNTSCHID"][train]) & set(frame["CNTSCHID"][test])
+        x = raw / (2 * np.cov(raw[train].T, aweights=weight, ddof=0).diagonal() ** 0.5)
         model = Ridge(alpha=10).fit(x[train], y[train], weight)
         predicted[test], slope = model.predict(x[test]), model.coef_[:, 0]
         without_a[test] = Ridge(alpha=10).fit(x[train, 1:], y[train], weight).predict(x[test, 1:])

@@ -12,7 +12,7 @@ import numpy as np
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Encoding, Singles
 from pisalens.analyses.predictors.models.base import Labels, Linear, class_weights
-from pisalens.analyses.predictors.models.ridge import cross_products
+from pisalens.analyses.predictors.models.ridge import SquaredLoss
 from pisalens.design.pooling import Floats
 
 MOST_STEPS = 300
@@ -67,12 +67,12 @@ def ridge_refits(
     full: Linear, c: float, students: CodedStudents, weights: Floats, omissions: Iterable[Floats]
 ) -> Iterator[Linear]:
     """Do the same for ridge regression, whose curvature is constant, so that one step is exact."""
-    centre, products = cross_products(students, weights)
-    inverse = np.asarray(np.linalg.inv(products + np.eye(len(centre)) / c), float)
+    loss = SquaredLoss.of(students, weights)
+    inverse = np.asarray(np.linalg.inv(loss.curvature(c)), float)
     slopes, intercepts = full.coefficients[:, :-1], full.coefficients[:, -1]
     for constraints in omissions:
         found = _Subspace.of(constraints, inverse).nearest(slopes)
-        yield Linear(np.column_stack([found, intercepts + (slopes - found) @ centre]))
+        yield Linear(np.column_stack([found, intercepts + (slopes - found) @ loss.centre]))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import polars as pl
 from pisalens.analyses.predictors.answers import NO_ANSWER, NO_ANSWER_LABEL
 from pisalens.analyses.predictors.countries import Country, Plan
 from pisalens.analyses.predictors.performance import confusion_rows, interval, performance_rows, r2
-from pisalens.analyses.predictors.score.tables import Attributions
+from pisalens.analyses.predictors.score.tables import Attributions, without_negatives
 from pisalens.analyses.predictors.what_if import balanced_curves, population_curves
 from pisalens.analyses.study import TableRow, table
 from pisalens.design.estimate import Estimate
@@ -133,7 +133,7 @@ def _attributions(country: Country, model: str) -> Iterator[TableRow]:
     }
     for row in _variable_rows(country, sizes[:units], sizes[units:]):
         untested = {name: value for name, value in row.items() if name != "p_value"}
-        yield {**untested, "predicts": predicts[row["variable"]]}
+        yield {**without_negatives(untested), "predicts": predicts[row["variable"]]}
 
 
 def _boosting_gain(country: Country) -> Iterator[TableRow]:

@@ -52,7 +52,7 @@ class Attributions:
                 "label": self.country.label_of(one),
                 "other_variable": self.country.names[other[0]],
                 "other_label": self.country.label_of(other),
-                **interval(self._mean(pairs, row, self._all_students)),
+                **without_negatives(interval(self._mean(pairs, row, self._all_students))),
                 "rank": rank,
             }
 
@@ -72,3 +72,8 @@ class Attributions:
 
     def _mean(self, pooled: Pooled, rows: int | slice, totals: Floats) -> Estimate:
         return pooled.mean(rows, totals, self.country.uncertainty.replication)
+
+
+def without_negatives(row: TableRow) -> TableRow:
+    """Stop the interval of a mean absolute value at zero."""
+    return {**row, "ci_low": 0.0} if isinstance(low := row["ci_low"], float) and low < 0 else row

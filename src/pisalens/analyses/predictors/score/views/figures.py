@@ -185,7 +185,7 @@ DEPENDENCE = Figure(
 INTERACTIONS = Figure(
     "The strongest interactions",
     "How far two answers together move a prediction of the boosted trees, beyond what each does "
-    "alone. Lines are 95% intervals. Trees combine variables by chance too, so a small value is no "
-    "evidence of an interaction, even if its line stops short of zero.",
+    "alone. Lines are 95% intervals. Chance gives some too, as do answers that go together, so a "
+    "small value is no evidence of an interaction, even if its line stops short of zero.",
     draw_interactions,
 )
