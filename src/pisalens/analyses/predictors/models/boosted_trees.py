@@ -46,6 +46,15 @@ class Trees(NamedTuple):
         return Trees(*(part[:count] for part in self))
 
 
+class Bundles(NamedTuple):
+    """Blocks with few levels, crossed so that one addition counts a student in all of them."""
+
+    cells: NDArray[np.uint16]
+    """Shaped (students, bundles): each student's cells, counted through all bundles."""
+    links: NDArray[uint32]
+    """Each row is a cell and one of the levels that it stands for, in the order of the cells."""
+
+
 class Growth(NamedTuple):
     is_logistic: bool
     """Whether the loss is the logistic one. Otherwise it is the squared error."""
@@ -58,7 +67,7 @@ class Growth(NamedTuple):
 
 @compiled()
 def grow(
-    levels: NDArray[np.uint16],
+    bundles: Bundles,
     by_block: Codes,
     level_starts: Indices,
     runs: Indices,
@@ -70,9 +79,8 @@ def grow(
 ) -> None:
     """Fill in the trees, each of which takes a Newton step from the scores so far.
 
-    `levels` holds each student's levels, counted through all blocks, and `by_block` their codes
-    with a row for each block. Each row of `runs` is a possible test: a block, the first level
-    that passes, and the level after the last.
+    `by_block` holds the students' codes, with a row for each block. Each row of `runs` is a
+    possible test: a block, the first level that passes, and the level after the last.
     """
     count, inner = len(targets), trees.blocks.shape[1]
     scores, slopes, curvatures = np.full(count, start), np.empty(count), weights.copy()
@@ -81,6 +89,7 @@ def grow(
     sums, totals = np.zeros((inner, level_starts[-1]), np.int64), np.zeros(2 * inner + 1, np.int64)
     firsts, ends = np.zeros(2 * inner + 1, np.int64), np.zeros(2 * inner + 1, np.int64)
     running = np.zeros(level_starts[-1] + 1, np.int64)
+    in_cells = np.zeros(bundles.links[-1, 0] + 1, np.int64)
     for tree in range(len(trees.blocks)):
         if growth.is_logistic:
             for row in range(count):
@@ -95,7 +104,7 @@ def grow(
         for row in range(count):
             rows[row] = row
         ends[0], totals[0] = count, pairs.sum()
-        _add_up(levels, pairs, rows, sums[0])
+        _add_up(bundles, pairs, rows, in_cells, sums[0])
 
         for node in range(inner):
             failing, passing = 2 * node + 1, 2 * node + 2
@@ -113,7 +122,9 @@ def grow(
             totals[failing], totals[passing] = totals[node] - passed, passed
             if failing < inner:  # Only the smaller child is counted; the larger is what remains.
                 smaller = failing if 2 * middle < firsts[node] + ends[node] else passing
-                _add_up(levels, pairs, rows[firsts[smaller] : ends[smaller]], sums[smaller])
+                _add_up(
+                    bundles, pairs, rows[firsts[smaller] : ends[smaller]], in_cells, sums[smaller]
+                )
                 for level in range(sums.shape[1]):
                     remainder = sums[node, level] - sums[smaller, level]
                     sums[failing + passing - smaller, level] = remainder
@@ -143,14 +154,21 @@ def _pack(slopes: Floats, curvatures: Floats, pairs: Pairs) -> tuple[float, floa
 
 
 @compiled()
-def _add_up(levels: NDArray[np.uint16], pairs: Pairs, rows: NDArray[uint32], sums: Pairs) -> None:
-    """Sum some students' pairs at each level."""
-    for level in range(len(sums)):
-        sums[level] = 0
+def _add_up(
+    bundles: Bundles, pairs: Pairs, rows: NDArray[uint32], in_cells: Pairs, sums: Pairs
+) -> None:
+    """Sum some students' pairs in each cell, and from those at each level."""
+    cells, links = bundles
+    for cell in range(len(in_cells)):
+        in_cells[cell] = 0
     for row in rows:
         pair = pairs[row]
-        for block in range(uint64(levels.shape[1])):
-            sums[levels[row, block]] += pair
+        for bundle in range(uint64(cells.shape[1])):
+            in_cells[cells[row, bundle]] += pair
+    for level in range(len(sums)):
+        sums[level] = 0
+    for link in range(len(links)):
+        sums[links[link, 1]] += in_cells[links[link, 0]]
 
 
 @compiled()

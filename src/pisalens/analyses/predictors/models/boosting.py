@@ -10,6 +10,7 @@ from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Encoding
 from pisalens.analyses.predictors.models import Setting
 from pisalens.analyses.predictors.models.base import Fitted, Scores, merit_weights
 from pisalens.analyses.predictors.models.boosted_trees import (
+    Bundles,
     Growth,
     Indices,
     Trees,
@@ -26,6 +27,8 @@ from pisalens.analyses.predictors.models.rules import (
 from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.design.pooling import Floats
 
+MOST_CELLS = 100
+"""Of one bundle. More would take longer to sum up than they save."""
 LEAF_STUDENTS = 20
 """A leaf holds at least the weight of so many average students."""
 PENALTY_STUDENTS = 50
@@ -92,9 +95,9 @@ class GradientBoosting:
         for setting in settings:
             longest[_kind(setting)] = max(longest.get(_kind(setting), 0), setting["n_estimators"])
         pairs = list(zip(labels, weights, strict=True))
-        runs = possible_tests(students.encoding)
+        runs, bundles = possible_tests(students.encoding), _bundles(students)
         grown = {
-            kind: [_boost(students, runs, *pair, *kind, count) for pair in pairs]
+            kind: [_boost(students, bundles, runs, *pair, *kind, count) for pair in pairs]
             for kind, count in longest.items()
         }
         return [
@@ -123,12 +126,33 @@ def possible_tests(encoding: Encoding) -> Indices:
     return np.array(runs, np.int64)
 
 
+def _bundles(students: CodedStudents) -> Bundles:
+    starts = students.encoding.level_starts
+    sizes = np.diff(starts)
+    members: list[list[int]] = []
+    for block in np.argsort(sizes, kind="stable").tolist():
+        if members and sizes[members[-1]].prod() * sizes[block] <= MOST_CELLS:
+            members[-1].append(block)
+        else:
+            members.append([block])
+    cells, links, first = [], [], 0
+    for blocks in members:
+        shape = tuple(sizes[blocks])
+        cells.append(first + np.ravel_multi_index(tuple(students.codes[:, blocks].T), shape))
+        levels = np.indices(shape).reshape(len(blocks), -1).T + starts[blocks]
+        own = first + np.arange(len(levels))
+        links.append(np.column_stack([own.repeat(len(blocks)), levels.ravel()]))
+        first += len(levels)
+    return Bundles(np.column_stack(cells).astype(np.uint16), np.vstack(links).astype(np.uint32))
+
+
 def _kind(setting: Setting) -> tuple[int, float]:
     return setting["max_depth"], float(setting["learning_rate"])
 
 
 def _boost(
     students: CodedStudents,
+    bundles: Bundles,
     runs: Indices,
     labels: Outcomes,
     weights: Floats,
@@ -145,7 +169,7 @@ def _boost(
     )
     trees = Trees.empty(count, depth)
     grow(
-        np.ascontiguousarray(students.own_levels, np.uint16),
+        Bundles(bundles.cells[kept], bundles.links),
         _by_block(students),
         students.encoding.level_starts,
         runs,
