@@ -167,7 +167,7 @@ def prepare(
     country = Country(
         code,
         replication,
-        Uncertainty(code, sample.replication, settings.intervals == "runs"),
+        Uncertainty(code, sample.replication, settings.intervals == "runs", is_score),
         features,
         themes,
         problems,

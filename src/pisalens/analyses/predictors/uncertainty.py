@@ -15,6 +15,9 @@ PERMUTATION_ALLOWANCE = 3.5
 strength counts twice. That makes the variance up to 4 times that of the replicates."""
 HALF_SETTLED = 5
 """A gain of this many standard errors gets an allowance of 1.5, midway between its limits."""
+SCORE_ALLOWANCE, SCORE_HALF_SETTLED = 4, 2
+"""A squared error has none of the noise of a threshold, so permuting for the score gets the full 4.
+That rises to 8 for a weak variable, whose error looks smallest just where chance hid its part."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Uncertainty:
     replication: Replication
     from_runs: bool
     """Whether to use the paper's t interval over the runs, which leaves out sampling error."""
+    is_score: bool = False
 
     def estimate(self, draws: Floats, allowance: float) -> Estimate:
         if self.from_runs:
@@ -37,13 +41,16 @@ class Uncertainty:
         )
 
     def of_permutation(self, draws: Floats) -> Estimate:
+        if self.is_score:
+            weakness = self.allowance_for_gain(draws, SCORE_HALF_SETTLED)
+            return self.estimate(draws, SCORE_ALLOWANCE * weakness)
         return self.estimate(draws, PERMUTATION_ALLOWANCE)
 
     def of_gain(self, draws: Floats) -> Estimate:
         """Estimate by how much one fitted model beats another."""
         return self.estimate(draws, self.allowance_for_gain(draws))
 
-    def allowance_for_gain(self, draws: Floats) -> float:
+    def allowance_for_gain(self, draws: Floats, half_settled: float = HALF_SETTLED) -> float:
         """Give the allowance for what a model gains over chance, or over another fitted model.
 
         Where there is nothing to learn, two students who are alike by chance each help to predict
@@ -51,4 +58,4 @@ class Uncertainty:
         """
         gain, se = self.estimate(draws, 1).pooled
         clarity = abs(gain) / se if se > 0 else 0
-        return 1 + 1 / (1 + (clarity / HALF_SETTLED) ** 2)
+        return 1 + 1 / (1 + (clarity / half_settled) ** 2)

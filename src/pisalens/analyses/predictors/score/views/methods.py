@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.uncertainty import SCORE_ALLOWANCE
 from pisalens.analyses.predictors.views import methods as shared
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 
@@ -16,7 +17,13 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
     )
     weighted = "survey-weighted" if settings.weighted else "unweighted"
     yield f"The fits, R² and the root mean squared error (RMSE) are {weighted}."
-    yield from shared.choices(study, ("splits", "missing", "unit", "refit", "intervals"))
+    yield from shared.choices(study, ("splits", "missing", "unit", "refit"))
+    yield (
+        "Metrics and importance were averaged over the plausible values under every replicate "
+        "weight. Replicates do not vary the training, so their variance was multiplied by between "
+        "1, for a clear gain in R², and 2, for none, and for permutation importance by between "
+        f"{SCORE_ALLOWANCE} and {2 * SCORE_ALLOWANCE}."
+    )
     yield (
         "SHAP values are those of the held-out students: a term less its mean for ridge "
         "regression, and path-dependent TreeSHAP on the training weights for boosted trees, which "
