@@ -72,7 +72,7 @@ class Country:
     cells: list[Groups]
     """For each variable, the students at each point of its what-if curve."""
     share_above: Totals
-    """In the population, shaped like the draws of a result."""
+    """In the population, shaped (plausible values, weights)."""
     scale: Floats | float
     """What turns a mean merit into a share: 1 for accuracy, and the score's variance for R²."""
     sums: dict[str, Sums] = field(default_factory=dict)
@@ -159,7 +159,6 @@ def prepare(
     replication = replace(sample.replication, factor=sample.replication.factor * allowance)
     population = Population(labels, weights, schools, sample.replication)
     share_above = (labels.astype(np.float32) @ weights.T / weights.sum(axis=1)).astype(float)
-    pv_of_slot = {s: pv for split in splits for s, pv in zip(split.slots, split.pvs, strict=True)}
     is_score = plan.threshold is None
     outcome, unit = ("mean_score", 1) if is_score else ("percent_above", 100)
     mean = unit * float(np.average(labels.mean(axis=0), weights=full))
@@ -176,7 +175,7 @@ def prepare(
         description,
         [*population.missingness(features, outcome, unit)],
         population.in_cells(problems) if settings.population else [],
-        share_above[[pv_of_slot[slot] for slot in sorted(pv_of_slot)]],
+        share_above,
         covariances(centred(labels), centred(labels), weights.astype(float)) if is_score else 1,
     )
     return country, tasks

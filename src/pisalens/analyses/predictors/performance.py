@@ -63,7 +63,10 @@ def _average(estimates: list[Estimate], settings: PredictorSettings) -> Estimate
 
 
 def _class_shares(country: Country, settings: PredictorSettings) -> tuple[Totals, Totals]:
-    above = country.share_above if settings.population else np.full_like(country.share_above, 0.5)
+    pv_of = {s: pv for own in country.splits for s, pv in zip(own.slots, own.pvs, strict=True)}
+    above = country.share_above[[pv_of[slot] for slot in sorted(pv_of)]]
+    if not settings.population:
+        above = np.full_like(above, 0.5)
     return 1 - above, above
 
 

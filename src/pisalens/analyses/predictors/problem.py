@@ -40,10 +40,19 @@ class Problem:
         return sorted(alone + self.duplicates)
 
     @property
+    def moved_themes(self) -> list[list[int]]:
+        """Each theme's blocks with their near-duplicates, which would stand in for them."""
+        units = self.units
+        return [
+            sorted(block for unit in units if set(unit) & set(theme) for block in unit)
+            for theme in self.themes
+        ]
+
+    @property
     def omissions(self) -> list[tuple[int, ...]]:
         """The blocks whose answers each refit goes without. With none, it goes without the gaps."""
         gaps: list[list[int]] = [[]] if self.encoding.with_no_answer else []
-        return [*dict.fromkeys(map(tuple, self.units + self.themes + gaps))]
+        return [*dict.fromkeys(map(tuple, self.units + self.moved_themes + gaps))]
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,7 @@ def _boosting_gain(country: Country) -> Iterator[TableRow]:
 def _permuted_themes(country: Country, model: str) -> list[Floats]:
     joint = iter(country.balanced(model, country.sums[model].themes))
     single = country.importance(model)
-    return [next(joint) if len(own) > 1 else single[own[0]] for own in country.problem.themes]
+    return [next(joint) if len(own) > 1 else single[own[0]] for own in country.problem.moved_themes]
 
 
 def _themes(country: Country, model: str) -> Iterator[TableRow]:
@@ -174,7 +174,7 @@ def _refit_importance(country: Country) -> Iterator[TableRow]:
     problem = country.problem
     estimates = {blocks: country.uncertainty.of_gain(draws) for blocks, draws in losses.items()}
     blank = dict.fromkeys(("kind", "theme", "variable", "label"))
-    for row in _theme_rows(country, [estimates[tuple(theme)] for theme in problem.themes]):
+    for row in _theme_rows(country, [estimates[tuple(theme)] for theme in problem.moved_themes]):
         numbers = {name: value for name, value in row.items() if name != "variables"}
         yield {**blank, **numbers, "kind": "theme", "label": row["theme"]}
     of_units = [estimates[tuple(unit)] for unit in problem.units]
@@ -190,7 +190,7 @@ def _theme_differences(country: Country) -> Iterator[TableRow]:
         for model in country.sums
     ]
     if losses := _refit_losses(country):
-        refitted = [losses[tuple(theme)] for theme in country.problem.themes]
+        refitted = [losses[tuple(theme)] for theme in country.problem.moved_themes]
         measures.append(("refit", "lr", refitted, uncertainty.of_gain))
     for measure, model, draws, estimate_of in measures:
         themes = zip(country.themes, draws, strict=True)

@@ -76,7 +76,7 @@ def score_split(
     watch = None if is_score else chances.add_altered
     losses, column_losses = job.losses(fitted, test, truth, balanced, right, watch)
     theme_losses = right[..., None] - right_when_moved_together(
-        fitted, test, truth, balanced, [t for t in problem.themes if len(t) > 1], job.rng
+        fitted, test, truth, balanced, [t for t in problem.moved_themes if len(t) > 1], job.rng
     )
     chances.add_own(scores, problem.codes[split.test])
     for group in problem.duplicates:

@@ -4,6 +4,9 @@ A point starts from the true share among the students who gave that answer. The 
 for their other answers: the odds are multiplied by those of its mean chance for everyone given
 that answer, over those of its mean chance for these students. So a curve follows the data where a
 model is too stiff or too cautious, and its interval comes from the design.
+
+Last, the whole curve is moved so that it averages to the population's share. Those who answer tend
+to score higher than those who do not, and the curve is about all students.
 """
 
 from collections.abc import Iterator
@@ -15,7 +18,9 @@ import numpy as np
 from pisalens.analyses.predictors.countries import Country
 from pisalens.analyses.predictors.problem import Totals
 from pisalens.analyses.study import TableRow
-from pisalens.design.pooling import Z95, pool
+from pisalens.design.pooling import Z95, Floats, pool
+
+CENTRING_STEPS = 30
 
 
 class Point(NamedTuple):
@@ -57,19 +62,15 @@ def curve_points(country: Country) -> Iterator[Point]:
 
 def population_curves(country: Country, model: str) -> Iterator[TableRow]:
     """Give a row for each answer, or range of a number, that is not a small cell."""
-    sums = country.sums[model].chances
-    with np.errstate(invalid="ignore", divide="ignore"):
-        everyone, own = (sums[:, 0] / sums[:, 1]).clip(1e-6, 1 - 1e-6)
+    curves = [_curve(country, model, block) for block in range(len(country.features))]
     for point in curve_points(country):
-        cell = country.problem.cells.of_level[[point.levels.start]]
-        observed = country.cells[point.block].outcomes[[point.place]]
-        shares = _adjusted(observed, everyone[cell], own[cell])[0]
-        estimate, variance = pool(shares.astype(float), country.uncertainty.replication)
+        estimate, variance = pool(curves[point.block][point.place], country.uncertainty.replication)
+        observed = country.cells[point.block].outcomes[point.place, :, 0]
         if not np.isnan(estimate):
             yield {
                 **point.about,
                 **_percentage(float(estimate), float(variance), point.students),
-                "percent_observed": 100 * float(observed[0, :, 0].mean()),
+                "percent_observed": 100 * float(observed.mean()),
             }
 
 
@@ -88,12 +89,40 @@ def balanced_curves(country: Country, model: str) -> Iterator[TableRow]:
             }
 
 
-def _adjusted(observed: Totals, everyone: Totals, own: Totals) -> Totals:
-    """Multiply the odds of shares shaped (cells, plausible values, weights)."""
-    ratio = (everyone / (1 - everyone) * (1 - own) / own)[:, None]
-    shares = observed * ratio / (1 - observed + observed * ratio)
+def _curve(country: Country, model: str, block: int) -> Floats:
+    """Give the draws at each answer of one variable, shaped (cells, plausible values, weights)."""
+    groups = country.cells[block]
+    answers = slice(len(groups.students) - country.features[block].has_no_answer_level)
+    sums = country.sums[model].chances[:, :, country.problem.cells.of_block(block)][:, :, answers]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        everyone, own = _odds(sums[:, 0] / sums[:, 1])
+    shares = _times_odds(groups.outcomes[answers], (everyone / own)[:, None])
     # A replicate that holds none of a cell's students says nothing about it.
-    return np.where(np.isnan(shares), shares[..., :1], shares)
+    shares = np.where(np.isnan(shares), shares[..., :1], shares)
+    return _centred(shares, groups.shares[answers], country.share_above)
+
+
+def _odds(shares: Totals) -> Floats:
+    inside = shares.astype(float).clip(1e-6, 1 - 1e-6)
+    return inside / (1 - inside)
+
+
+def _times_odds(shares: Totals, ratios: Floats) -> Floats:
+    inside = shares.astype(float).clip(0, 1)
+    return inside * ratios / (1 - inside + inside * ratios)
+
+
+def _centred(shares: Floats, sizes: Totals, target: Totals) -> Floats:
+    """Multiply the odds of shares shaped (cells, PVs, weights) until their mean is the target."""
+    weights = sizes[:, None] * ~np.isnan(shares)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        weights = weights / weights.sum(axis=0)
+    for _ in range(CENTRING_STEPS):
+        mean = (weights * np.nan_to_num(shares)).sum(axis=0)
+        shares = _times_odds(shares, ratios := _odds(target) / _odds(mean))
+        if not (np.abs(ratios - 1) > 1e-5).any():
+            break
+    return shares
 
 
 def _percentage(share: float, variance: float, students: int) -> TableRow:

@@ -43,10 +43,10 @@ def _themes(study: PredictorsStudy) -> pl.DataFrame | None:
 
 
 def _with_refits(permuted: pl.DataFrame, refits: pl.DataFrame | None) -> pl.DataFrame:
-    """Put the refits first, as if they were one more model."""
+    """Add the refits, as if they were one more model."""
     if refits is None:
         return permuted
-    return pl.concat([refits.with_columns(model=pl.lit(REFIT)), permuted], how="diagonal_relaxed")
+    return pl.concat([permuted, refits.with_columns(model=pl.lit(REFIT))], how="diagonal_relaxed")
 
 
 def _percent(frame: pl.DataFrame) -> pl.DataFrame:

@@ -49,9 +49,9 @@ CHOICES: dict[str, dict[str | bool, str]] = {
         True: (
             "Precision, F-score and the confusion matrix are those of the population. A what-if "
             "curve is the share above the threshold among the students with each answer, adjusted "
-            "for their other answers by the model's calibrated probabilities, with Wilson "
-            f"intervals from the design. It leaves out answers of under {FEWEST_STUDENTS} students "
-            f"or {FEWEST_SCHOOLS} schools."
+            "for their other answers by the model's calibrated probabilities and centred on the "
+            "population's share, with Wilson intervals from the design. It leaves out answers of "
+            f"under {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools."
         ),
         False: "Precision, F-score and what-if curves are those of two equally large classes.",
     },

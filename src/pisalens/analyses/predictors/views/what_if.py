@@ -16,9 +16,9 @@ RAREST = 0.01
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if (curves := study.what_if) is None:
         return None
-    y_title = "Percent reaching the threshold"
+    y_title = "Percent above"
     if not study.settings.population:
-        y_title = "Percent predicted above, of equal classes"
+        y_title = "Percent predicted above"
         all_students = pl.col("students").sum().over("country", "model", "variable")
         curves = curves.filter(pl.col("students") >= RAREST * all_students)
     return draw_curves(curves.rename({"percent_above": "estimate"}), study, atlas, y_title, "%")
