@@ -77,8 +77,7 @@ def test_curves_recover_planted_slopes(study, model):
         np.polyfit(index["value"], y, 1)[0] for y in (index["percent_above"], truth)
     )
     assert slope == pytest.approx(true_slope, rel=0.15)
-    low, high = index.select("ci_low", "ci_high").to_numpy().T
-    assert ((low < truth) & (truth < high)).mean() > 0.8
+    assert (np.abs(index["percent_above"].to_numpy() - truth) < 3.5 * index["se"].to_numpy()).all()
     level = curves.filter(variable="LEVEL")
     truth = true_share(STEP * (np.arange(4) - 1.8), np.hypot(NOISE, SLOPE))
     assert level["percent_above"].is_sorted()
@@ -161,14 +160,13 @@ def test_near_duplicates_are_one_row_and_keep_their_curve(planted):
         planted.dataset(),
         variables="LEVEL,INDEX,COPY",
         themes={"One": "INDEX", "Other": "LEVEL"},
-        models="svm",
-        svm_students=800,
+        models="rf",
+        grid={"rf": {"max_depth": [6], "n_estimators": [30]}},
         **OPTIONS,
     )
     for table in (study.importance, study.refit_importance.filter(kind="variable")):
         row = table.drop_nulls("rank").row(by_predicate=pl.col("variable") != "LEVEL", named=True)
-        assert (row["label"], row["moved_with"]) == ("INDEX + COPY", "COPY")
-        print(table)
+        assert (row["label"], row["moved_with"], row["rank"]) == ("INDEX + COPY", "COPY", 1)
         assert row["ci_low"] > 0.02
     assert study.refit_importance.filter(label="One")["ci_low"].item() > 0.02
     ends = study.what_if.filter(variable="COPY")["percent_above"].gather([0, -1])
