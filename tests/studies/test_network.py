@@ -7,7 +7,8 @@ import pytest
 from helpers import MATH, partition, planted_groups, relabelled, sets, simulated
 
 import pisalens
-from pisalens.analyses.network.clusters import ClusterNumbers, describe
+from pisalens.analyses.network.clusters import ClusterNumbers
+from pisalens.analyses.network.description import describe_cells
 from pisalens.analyses.network.resampling import in_turn
 from pisalens.analyses.network.settings import NetworkSettings
 from pisalens.analyses.network.students import read_students
@@ -53,10 +54,8 @@ def test_the_world_of_2003(world, weighting, jsd, links, length, modules, others
     )
     (rest,) = partition(study.clusters.filter(schools="all"), "cluster") - modules
     assert len(rest) == others
-    assert (
-        study.clusters.filter(schools="all", country="HKG")["description"].item()
-        == "less privileged, high scores"
-    )
+    modules = study.modules.filter(pl.col("countries").str.contains("HKG"), schools="all")
+    assert modules["excess"].item() == "less privileged, high scores"
 
 
 def test_resamples_spread_as_the_true_standard_error(turkey):
@@ -171,10 +170,10 @@ def test_clusters_keep_their_numbers_and_get_words():
     assert numbers.assign(np.array([1, 1, 2, 3, 3, 3]), "deabxy") == [1, 2, 3]
     upper_left, right_side = np.zeros((2, 9, 9))
     upper_left[:3, 6:], right_side[6:] = 1, 1
-    assert describe([upper_left, right_side], np.ones((9, 9)), None) == [
+    assert describe_cells([upper_left, right_side], np.ones((9, 9)), None) == [
         "less privileged, high scores",
         "privileged, all scores",
     ]
     two_valued = np.outer([1, 0, 0, 0, 1, 0, 0, 0, 0], np.ones(9))
     top_value = two_valued * np.outer(np.arange(9) == 4, np.arange(9) > 5)
-    assert describe([top_value], two_valued, "X") == ["high X, high scores"]
+    assert describe_cells([top_value], two_valued, "X") == ["high X, high scores"]

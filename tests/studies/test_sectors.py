@@ -1,28 +1,34 @@
+import re
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from helpers import MATH, numbers, plain_mean, relabelled, simulated
+from sector_calibration import said
 
 import pisalens
+from pisalens.analyses.sectors.compared import Span
 from pisalens.analyses.sectors.grades import compare_grades, read_grades
-from pisalens.analyses.sectors.measures import percent_difference
+from pisalens.analyses.sectors.measures import band_width, percent_difference
+from pisalens.analyses.sectors.views.methods import methods
 
 GRADES = Path(__file__).parents[2] / "examples/swedish_grades.csv"
+COUNTRY = "XAD"
+"""It has enough private schools for a gap."""
 
 
 @pytest.fixture(scope="module")
 def study(data):
-    return pisalens.sectors(data)
+    return pisalens.sectors(data, adjustment="linear")
 
 
 def values(frame, **keys):
-    return frame.filter(country="XAA", **keys).select("estimate", "se").to_numpy()
+    return frame.filter(country=COUNTRY, **keys).select("estimate", "se").to_numpy()
 
 
 def test_the_tables_agree_with_the_general_statistics(study, data):
-    own = {"countries": "XAA", "where": "ESCS IS NOT NULL"}
+    own = {"countries": COUNTRY, "where": "ESCS IS NOT NULL"}
     checks = [
         (
             values(study.sector_means, variable="math")[1:],
@@ -42,14 +48,14 @@ def test_the_tables_agree_with_the_general_statistics(study, data):
                 data,
                 "math",
                 at=[50],
-                countries="XAA",
+                countries=COUNTRY,
                 where="sector = 1 AND ESCS >= 0 AND ESCS < 1",
             ),
         ),
     ]
     for found, expected in checks:
         np.testing.assert_allclose(found, numbers(expected), rtol=1e-3)
-    adjusted = numbers(pisalens.regress(data, "math ~ sector + ESCS", countries="XAA"))[1:2]
+    adjusted = numbers(pisalens.regress(data, "math ~ sector + ESCS", countries=COUNTRY))[1:2]
     np.testing.assert_allclose(
         values(study.sector_gaps, gap="adjusted for student background"), adjusted, rtol=1e-5
     )
@@ -83,8 +89,8 @@ def test_adjusting_removes_a_lead_that_is_all_background():
 
 
 def test_the_papers_intervals_are_those_of_a_mean_of_resamples(small, data):
-    study = pisalens.sectors(data, protocol="paper", score="math", countries="XAA")
-    escs = small.students.filter(pl.col("ESCS") < 90, CNT="XAA")["ESCS"]
+    study = pisalens.sectors(data, protocol="paper", score="math", countries=COUNTRY)
+    escs = small.students.filter(pl.col("ESCS") < 90, CNT=COUNTRY)["ESCS"]
     assert values(study.sector_means, schools="all", variable="ESCS")[0, 1] == pytest.approx(
         escs.std() / len(escs) ** 0.5 / 10, rel=0.25
     )
@@ -100,18 +106,52 @@ def test_the_swedish_means_give_the_papers_differences():
             "flag": None,
             "variable": name,
             "estimate": percent_difference(*means),
+            "se": 2.5,
             "ci_low": 5,
             "ci_high": 15,
         }
         for name, means in points.items()
     ]
     assert [round(row["estimate"], 1) for row in gaps] == [10.1, 11.7, 9.3]
-    rows = compare_grades(read_grades(GRADES, {"SWE": "Sweden"}), gaps, "points")
+    rows = compare_grades(read_grades(GRADES, {"SWE": "Sweden"}), gaps, "points", "PISA")
     assert [(round(row["grade_gap"], 1), round(row["pisa_gap"], 1)) for row in rows] == [
         (10.8, 11.7),
         (10.2, 9.3),
         (9.4, 9.3),
     ]
+
+
+def test_grades_that_the_data_cannot_judge_are_not_called_in_line(turkey, inputs):
+    study = pisalens.sectors(turkey, grades=inputs / "grades.csv")
+    row = study.grades.row(0, named=True)
+    assert row["ci_low"] < row["grade_gap"] < row["ci_high"]
+    assert row["verdict"] == "cannot tell"
+    (sentence,) = [each for each in said(study) if each.startswith("Grades")]
+    assert "cannot tell" in sentence and "0.2 standard deviations" in sentence
+
+
+@pytest.mark.parametrize(
+    ("grade_gaps", "se", "margin", "verdict"),
+    [
+        ([0.1], 0.06, None, "in line with PISA"),  # 0.1 + 1.645 * 0.06 is just under 0.2.
+        ([0.1], 0.062, None, "cannot tell"),
+        ([0.0], 0.2, None, "cannot tell"),
+        ([0.0], 0.2, 0.4, "in line with PISA"),
+        ([0.1], 0.01, None, "in line with PISA"),  # A sure difference, but a small one.
+        ([-0.42], 0.2, None, "private schools lead less in grades than in PISA"),
+        ([0.42], 0.2, None, "private schools lead more in grades than in PISA"),
+        ([0.42, *[0] * 9], 0.2, None, "cannot tell"),  # One of ten stands out this far by chance.
+    ],
+)
+def test_a_verdict_worked_by_hand(grade_gaps, se, margin, verdict):
+    codes = [f"C{number}" for number in range(len(grade_gaps))]
+    grades = pl.DataFrame({"country": codes, "private": 10 + np.array(grade_gaps)}).with_columns(
+        subject=pl.lit("maths"), public=10.0, sd=1.0
+    )
+    test = {"estimate": 0, "se": se, "ci_low": -1.959964 * se, "ci_high": 1.959964 * se}
+    about = {"gap": "in SD units", "flag": None, "variable": "math"}
+    gaps = [{"country": code, **about, **test} for code in codes]
+    assert compare_grades(grades, gaps, "math", "PISA", margin)[0]["verdict"] == verdict
 
 
 @pytest.mark.parametrize(("inflation", "verdict"), [(0, "in line"), (1.5, "lead more in grades")])
@@ -137,10 +177,12 @@ def test_planted_grade_inflation_is_told_from_none(inflation, verdict):
             "sd": census[MATH[0]].std() / 25,
         }
     )
-    assert verdict in pisalens.sectors(sweden(6000, seed=1), grades=grades).grades["verdict"].item()
+    assert (
+        verdict in pisalens.sectors(sweden(15_000, seed=1), grades=grades).grades["verdict"].item()
+    )
     assert (
         "needs the grades' sd"
-        in pisalens.sectors(sweden(6000, seed=1), grades=grades.drop("sd")).grades["verdict"].item()
+        in pisalens.sectors(sweden(1500, seed=1), grades=grades.drop("sd")).grades["verdict"].item()
     )
 
 
@@ -162,3 +204,42 @@ def test_histograms_hold_the_students_on_their_upper_edge(data):
     study = pisalens.sectors(data, score="LEAST(math, 550)")
     totals = study.sector_histograms.group_by("schools", "variable").agg(pl.sum("percent"))
     assert totals["percent"].min() > 98
+
+
+@pytest.mark.parametrize("folder", ["timss2019-tur", "icils2023-world/BSGLUXI3.Rdata"])
+def test_a_survey_without_a_sector_says_so_and_asks_for_no_file(real, run, folder, tmp_path):
+    code, _, errors = run("sectors", real / folder, "--out", tmp_path)
+    assert code == 2 and "do not say which schools are public or private" in errors
+    assert "school file" not in errors
+
+
+def test_another_surveys_page_speaks_of_its_own_variables(real, tmp_path):
+    grades = pl.DataFrame(
+        {"country": "KOR", "subject": "ICT", "public": 10, "private": 14, "sd": 3}
+    )
+    study = pisalens.sectors(real / "icils2013", grades=grades)
+    bands = study.sector_bands.filter(country="KOR", schools="public")
+    assert bands["background_from"].to_list() == [*range(10, 80, 10)]
+    assert (bands["background_below"] - bands["background_from"] == 10).all()
+    assert study.grades["verdict"].item() == "private schools lead more in grades than in ICILS"
+    words = " ".join([*said(study), *said(study, "DEU"), *methods(study), *study.notes])
+    assert not re.search("PISA|ESCS|OECD|math", words)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "width"), [(-5, 3, 1), (4, 14, 1), (11, 89, 10), (150, 800, 50), (0, 0.5, 0.05)]
+)
+def test_bands_suit_the_backgrounds_scale(low, high, width):
+    assert band_width(Span(low, high)) == pytest.approx(width)
+
+
+def test_the_papers_protocol_keeps_straight_lines_and_withholds_nothing(real):
+    data = pisalens.load(real / "pisa2012-tur")
+    gaps = pisalens.sectors(data, protocol="paper", score="math", resamples=4).sector_gaps
+    fits = [
+        pisalens.regress(data, f"math ~ sector + ESCS{more}", where="sector IS NOT NULL")
+        for more in ("", " + school_mean(ESCS)")
+    ]
+    adjusted = gaps.filter(pl.col("gap").str.starts_with("adjusted"))["estimate"]
+    assert adjusted.to_list() == pytest.approx([numbers(fit)[1, 0] for fit in fits], rel=1e-4)
+    assert gaps["estimate"].null_count() == 0

@@ -20,7 +20,7 @@ def values(frame, **keys):
 
 
 def test_sectors_pair_the_backgrounds_plausible_values_with_the_scores(turkey):
-    study = pisalens.sectors(turkey, background="read")
+    study = pisalens.sectors(turkey, background="read", adjustment="linear")
     gap = pisalens.gap(turkey, "read", by="sector", between="private,public")
     correlation = pisalens.correlation(turkey, "math", "read", method="spearman")
     fit = pisalens.regress(turkey, "math ~ sector + read")

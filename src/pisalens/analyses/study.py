@@ -64,7 +64,11 @@ class StudyRequest(Request, Loading):
 
     def served(self, data: Data, score: str | None, *texts: object) -> Dataset:
         """Open the sample that holds the score, joined to any teachers whom the texts name."""
-        own = serving(open_data(data, self.loading), score or "math")
+        return self.served_from(open_data(data, self.loading), score, *texts)
+
+    def served_from(self, opened: Dataset, score: str | None, *texts: object) -> Dataset:
+        """As `served`, for data that are already open."""
+        own = serving(opened, score or "math")
         return own.with_teachers([score or "math", self.where, *texts])
 
     def preset_from(self, protocols: Mapping[str, Preset]) -> Preset:

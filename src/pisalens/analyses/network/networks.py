@@ -6,9 +6,11 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from pisalens.analyses.network.clusters import ClusterNumbers, describe
+from pisalens.analyses.network.clusters import ClusterNumbers
+from pisalens.analyses.network.description import CountryMeans, describe_cells, describe_members
 from pisalens.analyses.network.grid import Grid, SortedPool, flattening_size, link_weights
 from pisalens.analyses.network.resampling import in_turn, resampled_shares
+from pisalens.analyses.network.sensitivity import shift
 from pisalens.analyses.network.settings import GRID_SIZES, NetworkSettings, Weighting
 from pisalens.analyses.network.students import CountryStudents
 from pisalens.analyses.network.support import Partition, Partitions, members, most_typical, support
@@ -17,7 +19,7 @@ from pisalens.analyses.trees.comparison import adjusted_rand
 from pisalens.design.pooling import Floats
 from pisalens.engine.tasks import Failure, Task, task_seed
 from pisalens.errors import UnsupportedError
-from pisalens.text import join_codes
+from pisalens.text import join_codes, split_codes
 
 RESAMPLES_PER_TASK = 25
 CHECKED_STEPS = (-2, 0, 2)
@@ -56,6 +58,7 @@ class LinkedCells:
     """The background's and the score's, averaged over plausible values."""
     pooled: Floats
     """The pool's share of each cell, shaped (background, score)."""
+    means: CountryMeans
     divergences: dict[int, float]
     links: Floats
     resampled_links: Floats
@@ -65,25 +68,23 @@ class LinkedCells:
     def tasks(
         self, settings: NetworkSettings, seed: int
     ) -> Iterator[tuple[Batch, Task[Partitions]]]:
-        batches = {"full": (self.links[None], settings.trials)}
+        def task(links: Floats, trials: int, name: str) -> Task[Partitions]:
+            arguments = (links, trials, task_seed(seed, self.schools, name))
+            return Task("pisalens.analyses.network.modules:find_modules", arguments)
+
+        tasks = {"full": task(self.links[None], settings.trials, "full")}
         for start in range(0, settings.resamples, RESAMPLES_PER_TASK):
-            batches[str(start)] = (
-                self.resampled_links[start : start + RESAMPLES_PER_TASK],
-                settings.resample_trials,
-            )
-        batches |= {
-            str(key): (links[None], settings.resample_trials)
-            for key, links in self.variants.items()
-        }
-        for name, (links, trials) in batches.items():
-            key = Batch(self.cycle, self.schools, name)
-            yield (
-                key,
-                Task(
-                    "pisalens.analyses.network.modules:find_modules",
-                    (links, trials, task_seed(seed, self.schools, name)),
-                ),
-            )
+            batch = self.resampled_links[start : start + RESAMPLES_PER_TASK]
+            tasks[str(start)] = task(batch, settings.resample_trials, str(start))
+        for variant, links in self.variants.items():
+            # A variant is searched as hard as the reported partition was. For the full sample's,
+            # it then gives just what a run with that weighting and grid would.
+            if settings.reference == "full":
+                tasks[str(variant)] = task(links[None], settings.trials, "full")
+            else:
+                tasks[str(variant)] = task(links[None], settings.resample_trials, str(variant))
+        for name, each in tasks.items():
+            yield Batch(self.cycle, self.schools, name), each
 
     def outcome(self, results: Outcomes, name: object) -> Partitions:
         if isinstance(found := results[Batch(self.cycle, self.schools, str(name))], Failure):
@@ -127,6 +128,7 @@ def build_network(
         size,
         grid.cuts[:, grid.positions(size)],
         (grid.mass @ grid.cell_shares(size)).reshape(size, size),
+        CountryMeans.of(countries, grid.mass),
         divergences,
         links,
         link_weights(_resample(grid, size, settings, task_seed(seed, schools)), grid.mass),
@@ -177,15 +179,29 @@ def network_rows(
     inside = members(partition).astype(bool)
     cluster = [ids[column.argmax()] if column.any() else None for column in inside.T]
     places = [(links[row[:count]].sum(axis=0) * row[count:]).reshape(size, size) for row in inside]
-    words = dict(zip(ids, describe(places, network.pooled, settings.background), strict=True))
+    excess = dict(
+        zip(ids, describe_cells(places, network.pooled, settings.background), strict=True)
+    )
+    means = network.means
+    described = describe_members([*inside[:, :count]], means, settings.background)
+    words = dict(zip(ids, described, strict=True))
+    checks = _sensitivity(network, results, settings, partition[:count], full_partition[:count])
+    moving = {code for row in checks for code in split_codes(str(row["countries_that_move"] or ""))}
     nodes = [
         {"cluster": c, "support": s} for c, s in zip(cluster, node_support.tolist(), strict=True)
     ]
     bounds = np.pad(network.cuts, ((0, 0), (1, 1)), constant_values=np.nan).tolist()
     return {
         "clusters": [
-            {"country": code, **node, "description": words.get(number or 0)}
-            for code, node, number in zip(network.countries, nodes, cluster, strict=False)
+            {
+                "country": code,
+                **nodes[n],
+                "description": words.get(cluster[n] or 0),
+                "mean_background": float(means.background.countries[n]),
+                "mean_score": float(means.score.countries[n]),
+                "holds": cluster[n] is not None and code not in moving if checks else None,
+            }
+            for n, code in enumerate(network.countries)
         ],
         "modules": sorted(
             (
@@ -195,6 +211,7 @@ def network_rows(
                     "support": share,
                     "countries": join_codes(np.array(network.countries)[row[:count]]),
                     "cells": int(row[count:].sum()),
+                    "excess": excess[number],
                 }
                 for number, row, share in zip(ids, inside, module_support.tolist(), strict=True)
             ),
@@ -226,15 +243,17 @@ def network_rows(
                 "links": int(np.count_nonzero(links)),
                 "code_length": length,
                 "clusters": len(ids),
+                "mean_background": means.background.pool,
+                "sd_background": means.background.sd,
+                "mean_score": means.score.pool,
+                "sd_score": means.score.sd,
             }
         ],
         "grid_jsd": [
             {"quantiles": q, "jsd": jsd, "increment": jsd - network.divergences.get(q - 1, np.nan)}
             for q, jsd in network.divergences.items()
         ],
-        "sensitivity": _sensitivity(
-            network, results, settings, partition[:count], full_partition[:count]
-        ),
+        "sensitivity": checks,
     }
 
 
@@ -251,14 +270,16 @@ def _sensitivity(
     for (weighting, size), other in sorted(
         {**found, Variant(settings.weighting, network.size): full}.items()
     ):
-        _, stays = support(reported, other[None], 1)
+        moved = shift(reported, other)
         rows.append(
             {
                 "weighting": weighting,
                 "quantiles": size,
                 "clusters": len(members(other)),
                 "agreement": adjusted_rand(reported, other),
-                "countries_that_move": join_codes(np.array(network.countries)[stays == 0]),
+                "countries_that_move": join_codes(np.array(network.countries)[moved.moves]),
+                "mergers": moved.mergers,
+                "splits": moved.splits,
             }
         )
     return rows if found else []

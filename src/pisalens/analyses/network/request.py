@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
-from pisalens.analyses.network.settings import PROTOCOLS, NetworkSettings
+from pisalens.analyses.network.settings import PROTOCOLS, NetworkSettings, Pooling
 from pisalens.analyses.study import StudyRequest
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data
 from pisalens.engine.request import Running, Takes
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 from pisalens.options import Option, option, options_of
+from pisalens.present.results import Run
 
 if TYPE_CHECKING:
     from pisalens.analyses.network.study import NetworkStudy
+
+Settings = TypeVar("Settings", bound=Pooling)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,20 +35,28 @@ class PooledStudy(StudyRequest):
             {**earlier, "score": None} if "domain" in changes else earlier, changes
         )
 
-    @property
-    def preset(self) -> NetworkSettings:
-        settings, score = self.preset_from(PROTOCOLS), self.passed.get("score")
+    def with_domain(self, settings: Settings) -> Settings:
+        """Give the settings with `domain` as their score, if it was given."""
+        score = self.passed.get("score")
         if self.domain and score and self.domain.lower() != str(score).lower():
             raise InputError(f"`domain` is {self.domain}, but `score` is {score}. Give only one.")
         return replace(settings, score=self.domain) if self.domain else settings
 
-    @property
-    def resolved(self) -> dict[str, object]:
-        """Its settings as the record keeps them, with the score under one name."""
-        return {name: getattr(self.preset, name) for name in self.passes()} | {"domain": None}
-
-    def open(self, data: Data) -> Dataset:
-        return self.served(data, self.preset.score, self.preset.background)
+    def record_of(self, cycles: Sequence[Dataset], settings: Pooling) -> Run:
+        """Describe a run on one cycle or several, with the score under one name."""
+        run = self.record(cycles[-1], settings.values() | {"domain": None})
+        if len(cycles) == 1:
+            return run
+        return replace(
+            run,
+            # The last cycle's data know only their own year.
+            settings={**run.settings, "cycle": self.cycle},
+            source=listing(cycle.title for cycle in cycles),
+            inputs=tuple(entry for cycle in cycles for entry in cycle.inputs),
+            country_names={
+                code: name for cycle in cycles for code, name in cycle.country_names.items()
+            },
+        )
 
 
 class Network(PooledStudy):
@@ -62,7 +73,13 @@ class Network(PooledStudy):
     def passes(cls) -> Mapping[str, Option]:
         return options_of(NetworkSettings)
 
+    @property
+    def preset(self) -> NetworkSettings:
+        return self.with_domain(self.preset_from(PROTOCOLS))
+
     def run(self, data: Sequence[Data], running: Running) -> "NetworkStudy":
         from pisalens.analyses.network.study import network
 
-        return network(self, [self.open(each) for each in data], running)
+        settings = self.preset
+        cycles = [self.served(each, settings.score, settings.background) for each in data]
+        return network(self, cycles, running)

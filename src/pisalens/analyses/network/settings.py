@@ -16,8 +16,12 @@ class Pooling(Options):
 
     section: ClassVar[str] = "Network and sectors"
 
-    score: str | None = option(None, "math, read, scie, points or an expression; math by default.")
-    background: str | None = option(None, "A variable or an expression in place of ESCS.")
+    score: str | None = option(
+        None, "A score such as read, points or an expression; by default the survey's first."
+    )
+    background: str | None = option(
+        None, "A variable or an expression in place of the survey's socio-economic index."
+    )
     weighting: Weighting = option(
         "equal", "What a country weighs in the pool: as any other, its sample or its population."
     )

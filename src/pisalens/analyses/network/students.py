@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pisalens.analyses.network.settings import NetworkSettings
+from pisalens.analyses.network.settings import Pooling
 from pisalens.analyses.study import complete_cases, design_notes, main_score
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import DataScope
@@ -66,7 +66,7 @@ class CountryStudents:
         return float(total / self.weight.sum())
 
 
-def study_variables(data: Dataset, settings: NetworkSettings) -> tuple[Variable, Variable]:
+def study_variables(data: Dataset, settings: Pooling) -> tuple[Variable, Variable]:
     """Find the score and the background variable."""
     scope = DataScope(data)
     score = main_score(scope, data, settings.score)
@@ -75,7 +75,7 @@ def study_variables(data: Dataset, settings: NetworkSettings) -> tuple[Variable,
 
 def read_students(
     data: Dataset,
-    settings: NetworkSettings,
+    settings: Pooling,
     where: Where,
     extras: Sequence[Variable] = (),
     replicates: bool = True,

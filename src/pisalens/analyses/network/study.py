@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from pisalens.analyses.network.clusters import ClusterNumbers
@@ -68,16 +69,8 @@ def network(request: Network, data: Sequence[Dataset], running: Running) -> Netw
                 {"cycle": each.cycle, "schools": each.schools, **row} for row in own
             )
     score, index = study_variables(cycles[-1], settings)
-    run = replace(
-        request.record(cycles[-1], request.resolved),
-        source=listing(titles),
-        inputs=tuple(entry for cycle in cycles for entry in cycle.inputs),
-        country_names={
-            code: name for cycle in cycles for code, name in cycle.country_names.items()
-        },
-    )
     return NetworkStudy(
-        run=run,
+        run=request.record_of(cycles, settings),
         notes=tuple(notes),
         settings=settings,
         domain=score.name,
@@ -94,7 +87,13 @@ def _networks(
         data, settings, where, replicates=settings.resampling == "design"
     )
     networks: list[LinkedCells] = []
-    for schools in SCHOOLS:
+    has_sector = not all(np.isnan(students.sector).all() for students in everyone)
+    if not has_sector:
+        notes.append(
+            "There is no network of public or of private schools: the data do not say which "
+            "schools are which."
+        )
+    for schools in SCHOOLS if has_sector else ["all"]:
         parts = [students.of(schools) for students in everyone]
         kept = [students for students in parts if not students.is_small]
         if (count := sum(students.in_pool for students in kept)) < FEWEST_COUNTRIES:
@@ -116,6 +115,12 @@ def _networks(
             )
         size = networks[0].size if networks else None
         networks.append(built := build_network(data.title, schools, kept, settings, size, seed))
+        if schools == "all" and built.means.background.is_alike_everywhere:
+            notes.append(
+                f"{study_variables(data, settings)[1].name} has the same mean in every country, as "
+                "an index does that is standardised within each. It places students within their "
+                "country, so the clusters cannot tell richer countries from poorer ones."
+            )
         for axis, variable in enumerate(study_variables(data, settings)):
             if (filled := built.pooled.any(axis=axis).sum()) < built.size:
                 notes.append(

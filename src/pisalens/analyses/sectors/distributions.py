@@ -1,23 +1,18 @@
 """Weighted histograms for the figures. They hold shares of students, never a student."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from pisalens.analyses.network.students import SCHOOLS
-from pisalens.analyses.sectors.measures import SECTORS, THIRDS, Compared
+from pisalens.analyses.sectors.compared import SECTORS, Compared, Span
+from pisalens.analyses.sectors.measures import THIRDS
 from pisalens.analyses.study import Positions, TableRow
 from pisalens.design.pooling import Floats
 from pisalens.design.ranks import quantiles
 from pisalens.language.equal_groups import EqualGroups
 
 BINS, COARSE_BINS, DENSITY_BINS = 30, 15, 40
-
-
-class Span(NamedTuple):
-    low: float
-    high: float
 
 
 def extent(values: Floats, weight: Floats) -> Span:

@@ -1,7 +1,9 @@
-"""Whether private schools' lead in grades is larger than their lead in PISA."""
+"""Whether private schools' lead in grades is larger than their lead in the survey's test."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from math import nan
+from statistics import NormalDist
 from typing import cast
 
 import polars as pl
@@ -10,14 +12,22 @@ from pisalens.analyses.sectors.measures import is_points, percent_difference
 from pisalens.analyses.study import TableRow
 from pisalens.data.countries import select_countries
 from pisalens.data.small_tables import read_table
+from pisalens.design.multiplicity import discoveries
+from pisalens.design.pooling import Z95
 from pisalens.errors import InputError
 
 SUBJECTS = {
     "math": r"math|maths|mathematics",
     "scie": r"scie|(natural )?sciences?|physics|chemistry|biology",
     "read": r"read|reading|(first |test )?language|literature",
+    "cil": r"cil|ict|computing|computer and information literacy",
+    "ct": r"ct|computational thinking",
+    "civ": r"civ|civics?|citizenship",
     "overall": r"all|overall|total|average",
 }
+MARGINS = {"SD": 0.2, "percent": 5.0}
+"""How near two gaps must lie to agree, in each unit. A fifth of an SD is a small effect."""
+CANNOT_TELL = "cannot tell"
 
 
 def read_grades(given: object, names: Mapping[str, str]) -> pl.DataFrame:
@@ -40,9 +50,17 @@ def subject_domain(subject: str) -> str | None:
     )
 
 
-def compare_grades(grades: pl.DataFrame, gaps: Sequence[TableRow], main: str) -> Iterator[TableRow]:
-    """Set each subject's gap in grades beside that in PISA: in percent for points, else in SDs."""
+def compare_grades(
+    grades: pl.DataFrame,
+    gaps: Sequence[TableRow],
+    main: str,
+    survey: str,
+    margin: float | None = None,
+) -> list[TableRow]:
+    """Set each subject's gap in grades beside the test's: in percent for points, else in SDs."""
     in_percent = is_points(main)
+    unit = "percent" if in_percent else "SD"
+    rows: list[TableRow] = []
     for country, subject, public, private, sd in grades.select(
         "country", "subject", "public", "private", "sd"
     ).iter_rows():
@@ -54,33 +72,54 @@ def compare_grades(grades: pl.DataFrame, gaps: Sequence[TableRow], main: str) ->
         }
         domain = subject_domain(subject)
         variable = f"points_{domain}" if in_percent else domain
-        pisa = own.get(main if domain == "overall" else variable, {})
+        test = own.get(main if domain == "overall" else variable, {})
         gap = percent_difference(public, private) if in_percent else sd and (private - public) / sd
-        yield {
-            "country": country,
-            "subject": subject,
-            "public": public,
-            "private": private,
-            "grade_percent": percent_difference(public, private),
-            "unit": "percent" if in_percent else "SD",
-            "grade_gap": gap,
-            "variable": pisa.get("variable"),
-            "pisa_gap": pisa.get("estimate"),
-            "ci_low": pisa.get("ci_low"),
-            "ci_high": pisa.get("ci_high"),
-            "verdict": _verdict(gap, pisa)
-            if own
-            else "too few public or private schools in the data",
-        }
+        obstacle = None
+        if not own:
+            obstacle = "too few public or private schools in the data"
+        elif not test:
+            obstacle = "no score in the data tests this subject"
+        elif gap is None:
+            obstacle = f"needs the grades' sd, as a percentage means nothing on {survey}'s scale"
+        rows.append(
+            {
+                "country": country,
+                "subject": subject,
+                "public": public,
+                "private": private,
+                "grade_percent": percent_difference(public, private),
+                "unit": unit,
+                "grade_gap": gap,
+                "variable": test.get("variable"),
+                "pisa_gap": test.get("estimate"),
+                "ci_low": test.get("ci_low"),
+                "ci_high": test.get("ci_high"),
+                "verdict": obstacle,
+                "margin": margin or MARGINS[unit],
+                "p_value": nan if obstacle else _p_value(gap, test),
+            }
+        )
+    differ = discoveries([cast(float, row["p_value"]) for row in rows])
+    return [
+        {**row, "verdict": row["verdict"] or _verdict(row, differs, survey)}
+        for row, differs in zip(rows, differ.tolist(), strict=True)
+    ]
 
 
-def _verdict(gap: float | None, pisa: TableRow) -> str:
-    if not pisa:
-        return "no score in the data tests this subject"
-    if gap is None:
-        return "needs the grades' sd, as a percentage means nothing on PISA's scale"
-    if gap > cast(float, pisa["ci_high"]):
-        return "private schools lead more in grades than in PISA"
-    if gap < cast(float, pisa["ci_low"]):
-        return "private schools lead less in grades than in PISA"
-    return "in line with PISA"
+def _p_value(gap: float, test: TableRow) -> float:
+    """Test whether the gap in grades, which is taken as exact, differs from that in the test."""
+    excess, se = gap - cast(float, test["estimate"]), cast(float, test["se"])
+    return 2 * NormalDist().cdf(-abs(excess) / se) if se else float(excess == 0)
+
+
+def _verdict(row: TableRow, differs: bool, survey: str) -> str:
+    """Agreement must be shown, by two one-sided tests at 5%. Failing to differ does not show it."""
+    gap, test, high, margin = (
+        cast(float, row[name]) for name in ("grade_gap", "pisa_gap", "ci_high", "margin")
+    )
+    reach = (high - test) * NormalDist().inv_cdf(0.95) / Z95
+    if abs(gap - test) + reach < margin:
+        return f"in line with {survey}"
+    if differs:
+        return f"private schools lead {'more' if gap > test else 'less'} in grades than in {survey}"
+    return CANNOT_TELL

@@ -1,91 +1,47 @@
 """What is estimated for public and private schools, under many weights at once."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from pisalens.analyses.correlation import spearman
-from pisalens.analyses.network.students import SCHOOLS
-from pisalens.analyses.regression.fitting import Basis, fit_linear
-from pisalens.analyses.study import Positions, TableRow
+from pisalens.analyses.sectors.compared import RAW, SECTORS, Compared, Counts, Measure, Span
+from pisalens.analyses.study import Positions
 from pisalens.data.points import POINTS
 from pisalens.design.pooling import Floats, of_students
 from pisalens.design.ranks import quantiles
 from pisalens.design.weighted import centred, covariances, weighted_means
-from pisalens.engine.sample import is_small
+from pisalens.engine.sample import FEWEST_STUDENTS, is_small
 from pisalens.language.equal_groups import EqualGroups
 
-MOST_BANDS = 25
-"""Unit bands suit an index such as ESCS, which spans about -8 to 4."""
+UNIT_BANDS = Span(1, 25)
+"""A background with a range of this size gets bands of one unit, as the paper gave ESCS."""
+MOST_BANDS = 13
+"""Any other gets the finest round width that makes no more bands than this."""
 THIRDS = ("Lowest third", "Middle third", "Highest third")
-SECTORS = ("public", "private")
 Number = TypeVar("Number", float, Floats)
 
 
-class Counts(NamedTuple):
-    students: int
-    schools: int | None
-
-
-class Pair(NamedTuple):
-    """One of the background's plausible values, with those of the score that go with it."""
-
-    background: Floats
-    scores: Floats
-
-
-@dataclass(frozen=True)
-class Compared:
-    """The students of one country, or of the pool."""
-
-    scores: dict[str, Floats]
-    """The scores by name, the main one first."""
-    background: Floats
-    """Like each score, it is shaped (plausible values or 1, students)."""
-    sector: Floats
-    schools: Floats
-    """The schools' numbers in rising order, or NaN if the data name no schools."""
-
-    @property
-    def score(self) -> Floats:
-        return next(iter(self.scores.values()))
-
-    @property
-    def pairs(self) -> list[Pair]:
-        """The plausible values paired by number. An ordinary background goes with them all."""
-        if len(self.background) == 1:
-            return [Pair(self.background[0], self.score)]
-        scores = np.broadcast_to(self.score, self.background.shape)
-        return [*map(Pair, self.background, scores[:, None])]
-
-    def counts(self, rows: Positions) -> Counts:
-        schools = self.schools[rows]
-        if not len(schools) or np.isnan(schools[0]):
-            return Counts(len(schools), None)
-        return Counts(len(schools), int(np.count_nonzero(np.diff(schools, prepend=-1))))
-
-
-@dataclass(frozen=True)
-class Measure:
-    """The draws behind one row of a table."""
-
-    table: str
-    about: TableRow
-    """The columns that say what the row is about."""
-    draws: Floats
-    counts: Counts
+def band_width(background: Span) -> float:
+    """Choose how wide the bands are, from the range in which nearly all students lie."""
+    size = background.high - background.low
+    if UNIT_BANDS.low <= size <= UNIT_BANDS.high:
+        return 1
+    power: float = 10 ** math.floor(math.log10(size / MOST_BANDS))
+    return next(step * power for step in (1, 2, 5, 10) if size <= MOST_BANDS * step * power)
 
 
 class Comparison:
     """Measures the sectors of some students under some weights."""
 
-    def __init__(self, students: Compared, weights: Floats, background_name: str) -> None:
-        self._students, self._weights = students, weights
+    def __init__(
+        self, students: Compared, weights: Floats, background_name: str, band_width: float
+    ) -> None:
+        self._students, self._weights, self._band_width = students, weights, band_width
         self._values = {**students.scores, background_name: students.background}
-        self._rows = {name: np.flatnonzero(students.sector == SCHOOLS[name]) for name in SECTORS}
-        self._has_both = all(map(len, self._rows.values()))
+        self._rows = students.sector_rows
 
     def observed(self) -> list[Measure]:
         """Describe all students and each sector, and compare the sectors."""
@@ -97,44 +53,9 @@ class Comparison:
                     found += self._moments(sector, rows, weights[sector])
                     found.append(self._share(sector, weights[sector]))
                     found += self._bands(sector, weights[sector])
-            if self._has_both:
+            if self._students.has_both_sectors:
                 found += [*self._gaps(weights), *self._thirds(weights)]
         return found
-
-    def adjusted(self) -> Iterator[Measure]:
-        """Give the gap between students alike in background, and in schools alike in it too."""
-        if not self._has_both:
-            return
-        gaps = {"adjusted for student background": False}
-        if not np.isnan(self._students.schools[0]):
-            gaps["adjusted for student and school background"] = True
-        rows = np.flatnonzero(~np.isnan(self._students.sector))
-        weights, pairs = of_students(self._weights, rows), self._students.pairs
-        for gap, with_schools in gaps.items():
-            draws = []
-            for background, scores in pairs:
-                terms = self._terms(background[rows], rows, weights[0], with_schools)
-                if (basis := Basis.of(terms, weights[0])).identified[1]:
-                    draws.append(fit_linear(basis, scores[:, rows], weights)[0][..., 1])
-            if len(draws) == len(pairs):
-                about = {"variable": next(iter(self._values)), "gap": gap}
-                yield Measure("sector_gaps", about, np.vstack(draws), self._smaller_sector)
-
-    def _terms(
-        self, background: Floats, rows: Positions, weight: Floats, with_schools: bool
-    ) -> Floats:
-        """Build a regression's terms, of which the second is private schooling."""
-        terms = [np.ones(len(rows)), self._students.sector[rows] == SCHOOLS["private"], background]
-        if with_schools:
-            _, school = np.unique(self._students.schools[rows], return_inverse=True)
-            means = np.bincount(school, weight * background) / np.bincount(school, weight)
-            terms.append(means[school])
-        return np.array(terms)
-
-    @property
-    def _smaller_sector(self) -> Counts:
-        counts = map(self._students.counts, self._rows.values())
-        return min(counts, key=lambda own: (not is_small(*own), own.students))
 
     def _moments(self, schools: str, rows: Positions, weights: Floats) -> Iterator[Measure]:
         students, counts = self._students, self._students.counts(rows)
@@ -152,12 +73,11 @@ class Comparison:
 
     def _bands(self, sector: str, weights: Floats) -> Iterator[Measure]:
         """Give the median in each band that has enough students under every plausible value."""
-        rows = self._rows[sector]
-        bands = np.floor(self._students.background[:, rows])
-        if len(lows := np.unique(bands)) > MOST_BANDS:
-            return
-        for low in map(int, lows):
-            members = [np.flatnonzero(band == low) for band in bands]
+        rows, width = self._rows[sector], self._band_width
+        bands = np.floor((self._students.background[:, rows] / width).round(9))
+        held, sizes = np.unique(bands[0], return_counts=True)
+        for band in map(int, held[sizes >= FEWEST_STUDENTS]):
+            members = [np.flatnonzero(own == band) for own in bands]
             counts = [self._students.counts(rows[inside]) for inside in members]
             if any(is_small(*own) for own in counts):
                 continue
@@ -165,17 +85,18 @@ class Comparison:
                 quantiles(pair.scores[:, rows[inside]], of_students(weights, inside), [0.5])[0]
                 for pair, inside in zip(self._students.pairs, members, strict=True)
             ]
-            about = {"schools": sector, "background_from": low, "background_below": low + 1}
-            yield Measure("sector_bands", about, np.vstack(medians), _mean_counts(counts))
+            low, high = (round(edge * width, 12) for edge in (band, band + 1))
+            about = {"schools": sector, "background_from": low, "background_below": high}
+            yield Measure("sector_bands", about, np.vstack(medians), Counts.mean(counts))
 
     def _gaps(self, weights: dict[str, Floats]) -> Iterator[Measure]:
-        counts = self._smaller_sector
+        counts = self._students.smaller_sector
         for name, values in self._values.items():
             public, private = (
                 weighted_means(values[:, self._rows[s]], weights[s]) for s in SECTORS
             )
             sd = np.sqrt(covariances(centred(values), centred(values), self._weights))
-            gaps = {"private - public": private - public, "in SD units": (private - public) / sd}
+            gaps = {RAW: private - public, "in SD units": (private - public) / sd}
             if is_points(name):
                 gaps["in percent"] = percent_difference(public, private)
             for gap, draws in gaps.items():
@@ -197,11 +118,6 @@ class Comparison:
                 yield Measure(
                     "sector_thirds", {"schools": sector, "third": third}, 100 * share, counts
                 )
-
-
-def _mean_counts(counts: list[Counts]) -> Counts:
-    students = round(sum(own.students for own in counts) / len(counts))
-    return Counts(students, round(sum(own.schools or 0 for own in counts) / len(counts)) or None)
 
 
 def is_points(name: str) -> bool:

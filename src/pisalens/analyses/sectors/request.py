@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from pisalens.analyses.network.request import PooledStudy
-from pisalens.analyses.network.settings import Pooling
-from pisalens.data.loading import Data
-from pisalens.engine.request import Running
+from pisalens.analyses.sectors.settings import PROTOCOLS, SectorSettings
+from pisalens.analyses.trend.link_errors import LinkErrors
+from pisalens.analyses.trend.opening import named_years, open_cycles
+from pisalens.data.countries import select_countries
+from pisalens.data.dataset import Dataset
+from pisalens.data.loading import Data, open_data
+from pisalens.engine.request import Running, Takes
+from pisalens.errors import InputError
 from pisalens.options import Option, option, options_of
 
 if TYPE_CHECKING:
@@ -16,19 +21,58 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Sectors(PooledStudy):
-    """Public against private schools, and their grades against PISA."""
+    """Public against private schools: their gaps, their grades, and segregation.
+
+    With several cycles, it also gives the changes from each earlier cycle to the latest.
+    """
 
     views: ClassVar[str] = "pisalens.analyses.sectors.views:VIEWS"
-    section: ClassVar[str] = "Grades"
+    section: ClassVar[str] = "Sectors"
+    takes: ClassVar[Takes] = Takes.SEVERAL
     runs_with: ClassVar[tuple[str, ...]] = ("jobs",)
 
     grades: object = option(None, "A table of country, subject, public, private and optionally sd.")
+    grade_margin: float | None = option(
+        None,
+        "How near the gaps in grades and in the test must lie to agree: by default 0.2 SD, or 5 "
+        "percent for points.",
+        within=(0.001, 100),
+    )
+    link_error: LinkErrors = option(
+        None, "With several cycles, for the change in the mean score, as in 2012=3.3,2015=2.3."
+    )
+    escs: str | None = option(
+        None, "With several cycles, the OECD's trend ESCS file, if it does not lie with the data."
+    )
 
     @classmethod
     def passes(cls) -> Mapping[str, Option]:
-        return options_of(Pooling)
+        return options_of(SectorSettings)
+
+    @property
+    def preset(self) -> SectorSettings:
+        return self.with_domain(self.preset_from(PROTOCOLS))
+
+    def check_focus(self, data: Sequence[Data], focus: str) -> None:
+        names = {code: name for own in self._open(data) for code, name in own.country_names.items()}
+        select_countries([focus], names)
 
     def run(self, data: Sequence[Data], running: Running) -> "SectorsStudy":
         from pisalens.analyses.sectors.study import sectors
 
-        return sectors(self, self.open(data[0]), running)
+        cycles = self._open(data)
+        for name in ("link_error", "escs") if len(cycles) == 1 else ():
+            if getattr(self, name) is not None:
+                raise InputError(f"`{name}` joins cycles. Give the data of each, or leave it out.")
+        if self.grade_margin is not None and self.grades is None:
+            raise InputError("`grade_margin` is for comparing grades. Give `grades` with it.")
+        return sectors(self, cycles, running)
+
+    def _open(self, data: Sequence[Data]) -> list[Dataset]:
+        """Open the cycles, the earliest first."""
+        if len(data) == 1 and len(named_years(self.loading)) < 2:
+            opened = [open_data(data[0], self.loading)]
+        else:
+            opened = [*open_cycles(data, self.loading).values()]
+        settings = self.preset
+        return [self.served_from(each, settings.score, settings.background) for each in opened]

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pisalens.analyses.network.settings import Pooling
 from pisalens.analyses.network.students import CountryStudents
+from pisalens.analyses.sectors import segregation
+from pisalens.analyses.sectors.adjustment import adjust
+from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, RAW, Compared, Measure
 from pisalens.analyses.sectors.distributions import histograms_by_third
-from pisalens.analyses.sectors.measures import Compared, Comparison, Measure
-from pisalens.analyses.study import RowsByTable
+from pisalens.analyses.sectors.measures import Comparison
+from pisalens.analyses.sectors.settings import SectorSettings
+from pisalens.analyses.study import RowsByTable, TableRow
 from pisalens.cores import map_on_threads
-from pisalens.design.estimate import Estimate
 from pisalens.design.pooling import Floats, Replication
-from pisalens.engine.estimates import SMALL_CELL, Row
-from pisalens.engine.sample import is_small
+from pisalens.engine.estimates import Row
 from pisalens.engine.tasks import task_seed
 
 POOLED = "Pooled"
@@ -23,6 +25,15 @@ TESTED = ("sector_gaps", "sector_correlations")
 """The tables in which a test against zero has a meaning."""
 WEIGHTS_AT_ONCE = 16
 """This bounds the memory that the pool of a whole cycle takes."""
+GAPS = (RAW, LIKE_STUDENTS, LIKE_SCHOOLS)
+
+
+class Tabulated(NamedTuple):
+    """What one country adds to the study."""
+
+    tables: RowsByTable
+    tracked: list[Row]
+    """Its rows of `segregation`, which keep their draws for the changes between cycles."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +43,33 @@ class Tabulation:
     score_names: list[str]
     """The main score comes first."""
     background_name: str
-    settings: Pooling
+    settings: SectorSettings
     seed: int
+    band_width: float = 1
 
-    def country_rows(self, students: CountryStudents) -> RowsByTable:
-        compared = self.together([students])
+    def country(self, students: CountryStudents) -> Tabulated:
+        code, compared = students.country, self.together([students])
         weights = self._weights(students, range(self._weight_count(students)))
-        comparison = Comparison(compared, weights, self.background_name)
-        measures = [*comparison.observed(), *comparison.adjusted()]
-        rows = self._rows(students.country, measures, self._replication(students))
-        return rows | _third_histograms(students.country, rows, compared, students.weight)
+        replication = self._replication(students)
+        adjusted = adjust(compared, weights, self.settings.adjustment)
+        measures = [*self._observed(compared, weights), *adjusted.gaps]
+        rows = self._rows(code, measures, replication)
+        rows |= _third_histograms(code, rows, compared, students.weight)
+        rows["overlap"] = [{"country": code, **row} for row in adjusted.overlap]
+        if not self.settings.by_design:
+            return Tabulated(rows, [])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            tracked = [
+                measure.row(code, str(measure.about["term"]), replication)
+                for measure in segregation.segregation(compared, weights, replication)
+            ]
+        tracked += [
+            measure.withheld_if_small().row(code, str(gap), replication)
+            for measure in measures
+            if (gap := measure.about.get("gap")) in GAPS
+            and measure.about["variable"] == compared.score_name
+        ]
+        return Tabulated(rows, tracked)
 
     def pooled_rows(self, countries: Sequence[CountryStudents], jobs: int | None) -> RowsByTable:
         """Treat the countries as one sample, whose replicates are their own, side by side."""
@@ -49,11 +77,11 @@ class Tabulation:
 
         def measure(start: int) -> list[Measure]:
             weights = self.pooled_weights(countries, range(count)[start : start + WEIGHTS_AT_ONCE])
-            return Comparison(compared, weights, self.background_name).observed()
+            return self._observed(compared, weights)
 
         parts = map_on_threads(measure, range(0, count, WEIGHTS_AT_ONCE), jobs)
         measures = [
-            replace(pieces[0], draws=np.hstack([piece.draws for piece in pieces]))
+            replace(pieces[0], draws=np.hstack([p.draws for p in pieces if p.draws is not None]))
             for pieces in zip(*parts, strict=True)
         ]
         rows = self._rows(POOLED, measures, self._replication(countries[0]))
@@ -80,12 +108,12 @@ class Tabulation:
         )
         return np.vstack([weights.T for weights in scaled]).T
 
-    @property
-    def _by_design(self) -> bool:
-        return self.settings.resampling == "design"
+    def _observed(self, students: Compared, weights: Floats) -> list[Measure]:
+        return Comparison(students, weights, self.background_name, self.band_width).observed()
 
     def _weight_count(self, students: CountryStudents) -> int:
-        return 1 + (len(students.replicates) if self._by_design else self.settings.resamples)
+        settings = self.settings
+        return 1 + (len(students.replicates) if settings.by_design else settings.resamples)
 
     def _weights(self, students: CountryStudents, numbers: range) -> Floats:
         """Give some of the weights. The full one is 0, and the replicates or resamples follow."""
@@ -94,7 +122,7 @@ class Tabulation:
         for number in numbers:
             if number == 0:
                 rows.append(students.weight)
-            elif self._by_design:
+            elif self.settings.by_design:
                 rows.append(students.replicates[number - 1])
             else:
                 rng = np.random.default_rng(task_seed(self.seed, students.country, number))
@@ -102,7 +130,7 @@ class Tabulation:
         return np.array(rows, float, order="F")
 
     def _replication(self, students: CountryStudents) -> Replication:
-        if self._by_design:
+        if self.settings.by_design:
             return students.replication
         count = self.settings.resamples
         return Replication(students.country, 1 / (count * (count - 1)))
@@ -110,17 +138,23 @@ class Tabulation:
     def _rows(self, country: str, measures: list[Measure], replication: Replication) -> RowsByTable:
         rows: RowsByTable = {}
         for measure in measures:
-            flags = (SMALL_CELL,) if is_small(*measure.counts) else ()
-            estimate = Estimate({replication: measure.draws})
-            numbers = Row(country, (), measure.table, estimate, *measure.counts, flags).measures
-            if not (self._by_design and measure.table in TESTED):
-                del numbers["p_value"]
-            # In these tables, the column `schools` names the sector.
-            named = {"school_count" if n == "schools" else n: v for n, v in numbers.items()}
+            if self.settings.by_design and measure.table == "sector_gaps":
+                measure = measure.withheld_if_small()
+            is_tested = self.settings.by_design and measure.table in TESTED
+            cells = numbers(measure.row(country, measure.table, replication), is_tested)
             rows.setdefault(measure.table, []).append(
-                {"country": country, **measure.about, **named}
+                {"country": country, **measure.about, **cells}
             )
         return rows
+
+
+def numbers(row: Row, is_tested: bool) -> TableRow:
+    """Give a row's cells. In these tables, the column `schools` names the sector."""
+    return {
+        "school_count" if name == "schools" else name: value
+        for name, value in row.measures.items()
+        if is_tested or name != "p_value"
+    }
 
 
 def _third_histograms(

@@ -16,8 +16,9 @@ from pisalens.present.figures.base import (
     row_height,
 )
 
-BLOCK, BETWEEN, HEADING = 190, 90, 2
+BLOCK, BETWEEN, HEADING = 230, 70, 2.7
 """Two widths in pixels, and the rows that a cluster's heading takes."""
+LINE = 11
 
 
 def _alluvial(
@@ -47,7 +48,9 @@ def _alluvial(
             if not codes:
                 continue
             row += HEADING
-            headings.append((x, (row - 1) * step, f"{words} ({share:.2f})", False))
+            background, _, scores = words.rpartition(", ")
+            headings.append((x, (row - 1) * step - LINE, f"{number}: {background},", False))
+            headings.append((x, (row - 1) * step, f"{scores}; support {share:.2f}", False))
             for code in sorted(
                 codes, key=lambda c: ([cluster.get((s, c), 99) for s in stages], atlas.name(c))
             ):
@@ -140,9 +143,9 @@ def draw_cycles(study: NetworkStudy, atlas: Atlas) -> Chart | None:
 
 
 _READING = (
-    "Each column is a network of its own, with its own quantiles; each block is a cluster, with "
-    "its support in brackets. A band that changes block is a country that changes cluster. Paler "
-    "countries are less sure of their place."
+    "Each column is a network of its own, with its own quantiles and its own average; each block "
+    "is a cluster, described by its countries' means. A band that changes block is a country that "
+    "changes cluster. Paler countries are less sure of their place."
 )
 SECTORS = Figure("Clusters for public, all and private schools", _READING, draw_sectors)
 CYCLES = Figure("Clusters through time", _READING, draw_cycles)

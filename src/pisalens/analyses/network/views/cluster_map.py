@@ -54,13 +54,18 @@ def draw(study: NetworkStudy, atlas: Atlas) -> Chart:
         latest(f).filter(schools="all") for f in (study.modules, study.cells, study.clusters)
     )
     modules = modules.with_columns(
-        key=pl.format("{}: {} (support {})", "cluster", "description", pl.col("support").round(2))
+        key=pl.format(
+            "{}: {} (the cluster's support is {})",
+            "cluster",
+            "description",
+            pl.col("support").round(2),
+        )
     )
     scale = alt.Scale(
         domain=modules["key"].to_list(), range=[cluster_colour(n) for n in modules["cluster"]]
     )
     legend = alt.Legend(
-        title=None, orient="bottom", columns=2, symbolType="square", symbolOpacity=1
+        title=None, orient="bottom", columns=1, symbolType="square", symbolOpacity=1
     )
     style = Style(
         color=alt.Color("key:N", scale=scale, legend=legend),
@@ -68,7 +73,7 @@ def draw(study: NetworkStudy, atlas: Atlas) -> Chart:
             "support:Q", scale=alt.Scale(domain=[0, 1], range=[0.15, 1]), legend=None
         ),
     )
-    detail = pl.format("cluster {}, support {}", "cluster", pl.col("support").round(2))
+    detail = pl.format("cluster {}, own support {}", "cluster", pl.col("support").round(2))
     keys, size = modules.select("cluster", "key"), study.networks["quantiles"][0]
     quantiles = alt.Scale(domain=list(range(1, size + 1)))
     grid = chart(
@@ -172,7 +177,9 @@ def _list(countries: pl.DataFrame, style: Style) -> Chart:
 FIGURE = Figure(
     "Clusters of background and performance",
     "A cluster is a set of countries together with the cells in which they have more students than "
-    "the pool. The paler a cell or a country, the less often resamples keep it in its cluster. A "
+    "all countries together. Its words describe its countries' means, beside the average of all. "
+    "The paler a cell or a country, the less often other samples would keep it in its cluster. The "
+    "findings name only countries that other grids and weightings keep there too. A "
     "region colours its whole country. A blank cell is in no cluster. Map made with Natural Earth.",
     draw,
 )

@@ -12,15 +12,36 @@ from pisalens.text import split_codes
 
 
 def tables(study: NetworkStudy, atlas: Atlas) -> Iterator[TitledTable]:
-    text = pl.format("{}: {} ({})", "cluster", "description", pl.col("support").round(2))
-    clusters = study.clusters.with_columns(text=text, schools=pl.format("{} schools", "schools"))
-    index = ["country", "cycle"] if clusters["cycle"].n_unique() > 1 else ["country"]
+    several = ["cycle"] if study.clusters["cycle"].n_unique() > 1 else []
+    schools = pl.format("{} schools", "schools")
     yield TitledTable(
-        "Each country's cluster (support)", clusters.pivot("schools", index=index, values="text")
+        "The clusters (a cluster's support is how often other samples show it again)",
+        study.modules.select(
+            *several,
+            schools.alias("network"),
+            "cluster",
+            pl.col("description").alias("its countries' means"),
+            pl.col("support").alias("the cluster's support"),
+        ),
+    )
+    index = ["country", *several]
+    text = pl.format("{} ({})", "cluster", pl.col("support").round(2))
+    places = study.clusters.with_columns(text=text, schools=pl.format("cluster, {}", schools))
+    own = study.clusters.filter(schools="all").select(
+        *index,
+        pl.col("holds").alias("holds under other grids and weightings"),
+        "mean_background",
+        "mean_score",
+    )
+    yield TitledTable(
+        "Each country's cluster (and its own support: how often other samples keep it there)",
+        places.pivot("schools", index=index, values="text").join(
+            own, on=index, maintain_order="left"
+        ),
     )
     sensitivity = latest(study.sensitivity).drop("domain", "cycle", "schools")
     moving = [
-        listing(map(atlas.name, split_codes(codes)), 8)
+        listing(map(atlas.name, split_codes(codes)), 20)
         for codes in sensitivity["countries_that_move"]
     ]
     yield TitledTable(

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from pisalens.analyses.network.description import NEAR_AVERAGE, rounded
 from pisalens.analyses.network.study import NetworkStudy, latest
 from pisalens.present.atlas import Atlas
 
 STABLE = 0.7
 """The support from which a network's cluster is named."""
+MOST = 20
+"""How many of a cluster's countries a sentence names."""
 
 
 def findings(study: NetworkStudy, atlas: Atlas) -> Iterator[str]:
@@ -18,19 +21,55 @@ def findings(study: NetworkStudy, atlas: Atlas) -> Iterator[str]:
     )
     stable = modules.filter(pl.col("support") >= STABLE)
     sure = countries.filter(
-        pl.col("support") >= STABLE, pl.col("cluster").is_in(stable["cluster"].to_list())
+        pl.col("support") >= STABLE, pl.col("cluster").is_in(stable["cluster"].to_list()), "holds"
     )
-    for cluster, words, support in stable.select("cluster", "description", "support").iter_rows():
-        members = sure.filter(cluster=cluster)["country"].to_list()
-        if members and (not code or code in members):
-            yield f"The pattern “{words}” marks {atlas.listed(members)} (support {support:.2f})."
+    sentences = [
+        _membership(named, countries.filter(cluster=cluster).height, words, share, atlas)
+        for cluster, words, share in stable.select("cluster", "description", "support").iter_rows()
+        if (named := sure.filter(cluster=cluster)["country"].to_list())
+        and (not code or code in named)
+    ]
+    yield from sentences
+    if sentences:
+        yield _average(study)
+    unsettled = "another sample, another weighting of the countries or another grid"
     if code and code in countries["country"] and code not in sure["country"]:
         yield (
             f"{atlas.name(code)} has no stable place among the patterns of background and "
-            "performance."
+            f"performance: its cluster can change with {unsettled}."
         )
     elif not code and (unsure := countries.height - sure.height):
-        yield f"{unsure} of {countries.height} countries have no stable place among these patterns."
+        verb, whose = ("has", "its") if unsure == 1 else ("have", "their")
+        yield (
+            f"{unsure} of {countries.height} countries {verb} no stable place among the patterns "
+            f"of background and performance: {whose} cluster can change with {unsettled}."
+        )
+
+
+def _membership(named: list[str], size: int, words: str, support: float, atlas: Atlas) -> str:
+    """Name the countries whose place in a cluster of `size` countries holds."""
+    others = [code for code in named if code != atlas.focus]
+    if size == 1:
+        who = f"{atlas.name(named[0])} is a cluster of its own"
+    elif len(named) == 1:
+        who = f"{atlas.name(named[0])} is the one stable member of a cluster of {size} countries"
+    elif atlas.focus in named:
+        who = f"{atlas.name(atlas.focus or '')} shares a pattern with {atlas.listed(others, MOST)}"
+    else:
+        who = f"{atlas.listed(named, MOST)} share a pattern of background and performance"
+    whose = "Its means" if size == 1 else "The means of that cluster's countries"
+    return f"{who} (support {support:.2f}). {whose}: {words}."
+
+
+def _average(study: NetworkStudy) -> str:
+    pool = latest(study.networks).filter(schools="all").row(0, named=True)
+    background, score = (
+        rounded(pool[f"mean_{n}"], pool[f"sd_{n}"]) for n in ("background", "score")
+    )
+    return (
+        f"The average here is that of all the network's countries together: {score} in "
+        f"{study.domain_in_a_sentence}, and {background} in {study.background_label}."
+    )
 
 
 def methods(study: NetworkStudy) -> Iterator[str]:
@@ -58,5 +97,10 @@ def methods(study: NetworkStudy) -> Iterator[str]:
         f"{reference[settings.reference]}. Over {settings.resamples} resamples "
         f"{resampling[settings.resampling]} (seed {seed}), a cluster's support is "
         f"the share with a module within a Jaccard distance of {settings.tau}, and a country's "
-        "or cell's is the share that put it in the best-matching module."
+        "or cell's is the share that put it in the best-matching module. A finding names a "
+        f"country only if both supports are at least {STABLE}, and it keeps its cluster under each "
+        "of three weightings and with two quantiles more or fewer; a cluster that merges into "
+        "another, or the smaller part of one that splits, is not kept. A cluster is described as "
+        "above or below average only if every member's mean lies on that side of the pool's, by "
+        f"more than {NEAR_AVERAGE} of a standard deviation."
     )

@@ -1,21 +1,55 @@
 """How the comparison of public and private schools is shown."""
 
+from dataclasses import replace
+
 from pisalens.analyses.papers import NEUMAN
-from pisalens.analyses.sectors.views import bands, density, gaps, histograms, tables, words
+from pisalens.analyses.sectors.study import SectorsStudy
+from pisalens.analyses.sectors.views import (
+    bands,
+    density,
+    gaps,
+    histograms,
+    methods,
+    over_time,
+    overlap,
+    tables,
+    words,
+)
+from pisalens.present.atlas import Atlas
+from pisalens.present.figures.base import Chart, Figure, own_title
 from pisalens.present.views import Views
+
+
+def _of_latest(figure: Figure[SectorsStudy]) -> Figure[SectorsStudy]:
+    """Make a figure of one cycle show the latest of several, and say so."""
+
+    def draw(study: SectorsStudy, atlas: Atlas) -> Chart | None:
+        drawn = figure.draw(study.latest, atlas)
+        if drawn is None or len(study.cycles) == 1:
+            return drawn
+        words = (own_title(drawn), f"{study.years[-1]} only")
+        return drawn.properties(title=", ".join(filter(None, words)))
+
+    return replace(figure, draw=draw)
+
 
 VIEWS = Views(
     section="Public and private schools",
     figures={
-        "sector_gaps": gaps.FIGURE,
-        "sector_histograms": histograms.FIGURE,
-        "bands": bands.FIGURE,
-        "thirds": histograms.THIRDS,
-        "density": density.FIGURE,
-        "correlations": gaps.CORRELATIONS,
+        "sector_gaps": _of_latest(gaps.FIGURE),
+        "overlap": _of_latest(overlap.FIGURE),
+        "segregation": _of_latest(over_time.ISOLATION),
+        "segregation_over_time": over_time.COURSE,
+        "segregation_changes": over_time.CHANGES,
+        "segregation_and_results": over_time.BESIDE_RESULTS,
+        "sector_histograms": _of_latest(histograms.FIGURE),
+        "bands": _of_latest(bands.FIGURE),
+        "thirds": _of_latest(histograms.THIRDS),
+        "density": _of_latest(density.FIGURE),
+        "correlations": _of_latest(gaps.CORRELATIONS),
     },
     tables=tables.tables,
     findings=words.findings,
-    methods=words.methods,
+    methods=methods.methods,
     references=(NEUMAN,),
 )

@@ -27,7 +27,8 @@ def draw(study: SectorsStudy, atlas: Atlas) -> Chart | None:
     shown = [
         *dict.fromkeys(code for code in (codes[0], atlas.focus or "", *codes) if code in codes)
     ][:PANELS]
-    frame = study.sector_bands.with_columns(sector=SECTOR, middle=pl.col("background_from") + 0.5)
+    middle = (pl.col("background_from") + pl.col("background_below")) / 2
+    frame = study.sector_bands.with_columns(sector=SECTOR, middle=middle)
     frame = atlas.named(
         frame,
         pl.format(
@@ -43,7 +44,7 @@ def draw(study: SectorsStudy, atlas: Atlas) -> Chart | None:
                 "middle:Q",
                 title=study.background_label,
                 scale=alt.Scale(zero=False, padding=12),
-                axis=alt.Axis(tickMinStep=1),
+                axis=alt.Axis(tickCount=6),
             ),
             color=SECTOR_COLOUR,
         )
@@ -59,6 +60,7 @@ def draw(study: SectorsStudy, atlas: Atlas) -> Chart | None:
 FIGURE = Figure(
     "Median score by band of background",
     "Where the two lines lie together, students of like background score alike in both sectors. "
-    "Shown are the pool, the country in focus and those with most private students in the sample.",
+    "Of several countries, it shows all together, the one in focus, and those with most private "
+    "students in the sample.",
     draw,
 )

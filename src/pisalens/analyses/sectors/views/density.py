@@ -49,6 +49,6 @@ def draw(study: SectorsStudy, atlas: Atlas) -> Chart:
 FIGURE = Figure(
     "Scores over background",
     "Like a contour map, each line encloses a share of all students. The more the shape leans to "
-    "the upper right, the more high scores go with a privileged background.",
+    "the upper right, the more high scores go with a high value of the background.",
     draw,
 )

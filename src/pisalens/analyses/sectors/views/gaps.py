@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, RAW
 from pisalens.analyses.sectors.study import SectorsStudy
 from pisalens.analyses.sectors.tables import POOLED
 from pisalens.present.atlas import Atlas
@@ -15,30 +16,33 @@ from pisalens.present.figures.base import (
 )
 
 GAPS = {
-    "private - public": "As observed",
-    "adjusted for student background": "Among like students",
-    "adjusted for student and school background": "Among like students in like schools",
+    RAW: "As observed",
+    LIKE_STUDENTS: "Among like students",
+    LIKE_SCHOOLS: "Among like students in like schools",
 }
 
 
-def score_gaps(study: SectorsStudy) -> pl.DataFrame | None:
-    """Take each country's sound gaps in the main score."""
+def country_gaps(study: SectorsStudy) -> pl.DataFrame:
+    """Take each country's three gaps in the main score, whether sound or not."""
     if study.sector_gaps is None:
-        return None
+        return pl.DataFrame(schema=dict.fromkeys(("country", "gap", "flag", "series"), pl.String))
     frame = study.sector_gaps.filter(
-        pl.col("gap").is_in([*GAPS]),
-        pl.col("flag").is_null(),
-        pl.col("country") != POOLED,
-        variable=study.domain,
+        pl.col("gap").is_in([*GAPS]), pl.col("country") != POOLED, variable=study.domain
     )
-    return None if frame.is_empty() else frame.with_columns(series=pl.col("gap").replace(GAPS))
+    return frame.with_columns(series=pl.col("gap").replace(GAPS))
+
+
+def score_gaps(study: SectorsStudy) -> pl.DataFrame | None:
+    """Take the sound ones among them."""
+    frame = country_gaps(study).filter(pl.col("flag").is_null())
+    return None if frame.is_empty() else frame
 
 
 def draw_correlations(study: SectorsStudy, atlas: Atlas) -> Chart:
     frame = study.sector_correlations.filter(pl.col("flag").is_null()).sort(
         "estimate", descending=True
     )
-    title = "Spearman's correlation of score and background"
+    title = f"Spearman's correlation of the score with {study.background_label}"
     if frame["country"].n_unique() == 1:
         frame = atlas.named(frame, with_interval(3)).with_columns(
             name=pl.format("{} schools", pl.col("schools").str.to_titlecase())
@@ -53,9 +57,7 @@ def draw_correlations(study: SectorsStudy, atlas: Atlas) -> Chart:
 def draw(study: SectorsStudy, atlas: Atlas) -> Chart | None:
     if (frame := score_gaps(study)) is None:
         return None
-    order = (
-        frame.filter(gap="private - public").sort("estimate", descending=True)["country"].to_list()
-    )
+    order = frame.filter(gap=RAW).sort("estimate", descending=True)["country"].to_list()
     frame = atlas.named(frame, pl.format("{} {}", "series", with_interval(1)))
     series = [name for name in GAPS.values() if name in frame["series"]]
     return intervals(
@@ -76,6 +78,7 @@ CORRELATIONS = Figure(
 FIGURE = Figure(
     "Private schools' lead",
     "Right of zero, private schools score higher. Where the lead shrinks among like students and "
-    "like schools, it goes with whom private schools enrol. Lines are 95% intervals.",
+    "like schools, it goes with whom private schools enrol. Lines are 95% intervals. A mark is "
+    "missing where that gap is withheld.",
     draw,
 )

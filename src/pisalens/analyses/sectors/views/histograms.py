@@ -81,7 +81,7 @@ def draw_thirds(study: SectorsStudy, atlas: Atlas) -> Chart | None:
 
 FIGURE = Figure(
     "Public and private schools' students",
-    "Each sector's students, in all countries of the data together. Where one colour stands out, "
+    "Each sector's students, over all the data. Where one colour stands out, "
     "that sector has the larger share of its students.",
     draw,
 )
