@@ -12,7 +12,9 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 
 import pisalens
 from pisalens.analyses.predictors import countries
+from pisalens.analyses.predictors.models.choosing import choose_models
 from pisalens.analyses.predictors.score.views import VIEWS
+from pisalens.analyses.report import Report
 from pisalens.errors import InputError, UnsupportedError
 from pisalens.present.atlas import Atlas
 
@@ -137,7 +139,14 @@ def test_non_response_has_its_own_row_and_lends_nothing_to_the_answers():
         assert gaps["predicts"] and gaps["estimate"] > 14
         assert not answers["predicts"] and answers["estimate"] < 2.5
     assert study.dependence.filter(variable="C")["estimate"].abs().max() < 6
-    assert "points lower than the others" in sentences(study)
+    said = sentences(study)
+    assert "points lower than the others" in said and "who left questions unanswered" in said
+
+
+def test_gaps_that_fall_at_random_are_no_finding():
+    study = study_of(invented(LINEAR, C=pl.when(pl.int_range(pl.len()) % 4 > 0).then("C")))
+    assert not study.attributions.filter(variable="no_answer")["predicts"].any()
+    assert "unanswered" not in sentences(study) and "lack an answer" not in sentences(study)
 
 
 def test_near_duplicates_share_one_value(additive):
@@ -173,7 +182,7 @@ def test_a_predictor_with_plausible_values_is_paired_with_the_scores(small):
     assert leading["se"].is_between(0.5, 6).all()
 
 
-def test_no_table_or_figure_holds_a_small_group(additive):
+def test_no_table_or_figure_holds_a_small_group():
     rare = (
         pl.when(pl.int_range(pl.len()) % 300 == 0).then(pl.lit("rare")).otherwise(pl.lit("usual"))
     )
@@ -202,9 +211,6 @@ def test_the_command_writes_a_report_on_several_countries_and_repeats_it(folder,
 
 
 def test_a_report_runs_the_score_and_boosting_only_when_asked():
-    from pisalens.analyses.predictors.models.choosing import choose_models
-    from pisalens.analyses.report import Report
-
     for given, models in (({}, ["lr", "rf", "svm"]), ({"outcome": "score"}, ["lr", "gb"])):
         requests = Report.from_settings(given).requests("math", is_first=True)
         (request,) = (each for each in requests if each.command() == "predictors")

@@ -178,8 +178,8 @@ SUMMARY = Figure(
 DEPENDENCE = Figure(
     "How the prediction depends on each answer",
     "How far an answer moves the predicted score of the students who gave it, from that of the "
-    "average student. Shaded bands are 95% intervals, and answers that few students gave are left "
-    "out. " + _NO_CAUSE,
+    "average student. Any shaded bands are 95% intervals, and answers that few students gave are "
+    "left out. " + _NO_CAUSE,
     draw_dependence,
 )
 INTERACTIONS = Figure(

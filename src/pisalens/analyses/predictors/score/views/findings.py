@@ -23,6 +23,7 @@ def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
             f"In {where}, the best model explains {span(explained.min(), explained.max())}% of the "
             "differences in scores (R²) among students whom it has not seen."
         )
+        yield from _share_of_gaps(study, code)
         yield from _boosting(study, code)
         yield from shared.themes(study, code, best.height)
         yield from shared.variables(study, code, best.height)
@@ -38,23 +39,46 @@ def points(value: float) -> str:
     return f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
 
 
+def _percentage_points(rows: pl.DataFrame) -> str:
+    ends = [f"{100 * share:.1f}" for share in rows["estimate"].sort().gather([0, -1])]
+    return f"{' to '.join(dict.fromkeys(ends))} percentage points"
+
+
+def _share_of_gaps(study: PredictorsStudy, code: str | None) -> Iterator[str]:
+    """R² counts what non-response tells, which a reader would put down to the answers."""
+    if study.refit_importance is None:
+        return
+    losses = shared.of_country(study.refit_importance, code).filter(variable=NO_ANSWER)
+    if (losses := losses.drop_nulls("p_value")).is_empty():
+        return
+    if not (clear := _clearly_positive(losses)).is_empty():
+        yield (
+            "Part of that comes from who left questions unanswered: without knowing it, ridge "
+            f"regression explains {_percentage_points(clear)} less"
+            f"{'' if code else f' in {some_of(clear.height, study.sample.height)}'}."
+        )
+
+
+def _clearly_positive(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(discoveries(rows["p_value"].to_numpy()), pl.col("estimate") > 0)
+
+
 def _boosting(study: PredictorsStudy, code: str | None) -> Iterator[str]:
     if study.model_differences is None:
         return
     gains = shared.of_country(study.model_differences, code).drop_nulls("p_value")
     if gains.is_empty():
         return
-    ahead = gains.filter(discoveries(gains["p_value"].to_numpy()), pl.col("estimate") > 0)
+    ahead = _clearly_positive(gains)
     if ahead.is_empty():
         yield (
             "Gradient boosting, which allows for curves and for combinations of answers, explains "
             f"no clearly larger share than ridge regression{'' if code else ' in any country'}."
         )
         return
-    sizes = [f"{100 * gain:.1f}" for gain in ahead["estimate"].sort().gather([0, -1])]
     yield (
         "Gradient boosting, which allows for curves and for combinations of answers, explains "
-        f"{' to '.join(dict.fromkeys(sizes))} percentage points more than ridge regression"
+        f"{_percentage_points(ahead)} more than ridge regression"
         f"{'' if code else f' in {some_of(ahead.height, gains.height)}'}."
     )
 
@@ -78,8 +102,8 @@ def _direction(study: PredictorsStudy, code: str | None) -> Iterator[str]:
         if high["ci_low"] > low["ci_high"]:
             yield (
                 f"In the best model, “{label}” sets the predicted score "
-                f"{points(high['estimate'] - low['estimate'])} points higher at "
-                f"“{high['value_label']}” than at “{low['value_label']}”."
+                f"{points(high['estimate'] - low['estimate'])} points higher for "
+                f"“{high['value_label']}” than for “{low['value_label']}”."
             )
 
 
