@@ -17,6 +17,7 @@ from pisalens.language.variable import Variable, code_text
 from pisalens.options import argument, option
 
 AVERAGES: dict[str, Average] = {"average": "selected", "oecd": "oecd", "oecd average": "oecd"}
+Sides = str | Sequence[str | int] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +34,7 @@ class Gap(Wrapping):
         "the survey's main score.",
         default=None,
     )
-    between: str | Sequence[str | int] | None = option(
+    between: Sides = option(
         None,
         "The two sides: groups, percentiles (p90,p10), countries (JPN,KOR), or a country and an "
         "average (JPN,oecd). Just average or oecd compares every country with that.",
@@ -41,8 +42,7 @@ class Gap(Wrapping):
 
     @property
     def sides(self) -> list[str]:
-        given = self.between or ()
-        return list(split_names(given) if isinstance(given, str) else map(str, given))
+        return named_sides(self.between)
 
     @property
     def has_average_side(self) -> bool:
@@ -60,18 +60,16 @@ class Gap(Wrapping):
 
     def estimate(self, query: Query) -> Estimates:
         sides, plain = self.sides, replace(query, average="none")
-        if sides and plain.groupings:
-            labels = {
-                code_text(code): label for code, label in plain.groupings[0].categories.items()
-            }
-            sides = [labels[side] for side in sides] if {*sides} <= labels.keys() else sides
+        wrapped = self.wrapped(self.variable)
+        groupings = plain.groupings[wrapped.own_groupings :]
+        sides = as_labels(sides, groupings[0]) if groupings else sides
         if len(sides) not in (0, 2) and not (len(sides) == 1 and self.has_average_side):
             raise InputError(
                 f"`between` takes two sides, or `average` or `oecd`; got {listing(sides)}."
             )
         if sides and all(re.fullmatch(r"p[\d.]+", side, re.IGNORECASE) for side in sides):
             return query.with_average(self._between_percentiles(plain))
-        base = self.wrapped(self.variable).estimate(plain)
+        base = wrapped.estimate(plain)
         if self.has_average_side:
             average = next(AVERAGES[side.lower()] for side in sides if side.lower() in AVERAGES)
             if is_just_oecd(query.data.options.countries):
@@ -79,12 +77,14 @@ class Gap(Wrapping):
             base = replace(query, average=average).with_average(base.with_rows(base.rows))
         if self.has_average_side or _are_countries(sides, base):
             return _as_gap(base, _between_countries(base, sides))
-        if not base.by:
+        if not groupings:
+            groups = "a second variable in" if wrapped.own_groupings else "groups with"
             raise InputError(
-                "Say what to compare: groups with `by`, or with `between` two percentiles "
+                f"Say what to compare: {groups} `by`, or with `between` two percentiles "
                 "(p90,p10), two countries (JPN,KOR) or every country and the `average`."
             )
-        gaps = _as_gap(base, _between_groups(base, _pairs(base, sides, plain.groupings[0])))
+        pairs = pairs_of_groups(base.by[0], base.groups[0], sides, groupings[0])
+        gaps = _as_gap(base, _between_groups(base, pairs))
         return query.with_average(replace(gaps, by=base.by[1:], groups=base.groups[1:]))
 
     def _between_percentiles(self, query: Query) -> Estimates:
@@ -96,6 +96,16 @@ class Gap(Wrapping):
             raise InputError("`between` takes two different percentiles, as in p90,p10.")
         base = Percentiles(variable=self.variable, at=percents).estimate(query)
         return _as_gap(base, _between_terms(base.rows, *(f"p{each:g}" for each in percents)))
+
+
+def named_sides(between: Sides) -> list[str]:
+    return list(split_names(between) if isinstance(between, str) else map(str, between or ()))
+
+
+def as_labels(sides: list[str], variable: Variable) -> list[str]:
+    """The sides by their labels, if they were given as a variable's codes."""
+    labels = {code_text(code): label for code, label in variable.categories.items()}
+    return [labels[side] for side in sides] if {*sides} <= labels.keys() else sides
 
 
 def difference_term(difference: str, term: str) -> str:
@@ -144,14 +154,16 @@ def _between_countries(base: Estimates, sides: list[str]) -> list[Row]:
     ]
 
 
-def _pairs(base: Estimates, sides: list[str], variable: Variable) -> list[tuple[str, str]]:
+def pairs_of_groups(
+    name: str, groups: Sequence[str], sides: list[str], variable: Variable
+) -> list[tuple[str, str]]:
     """The groups to subtract, each as the one and the other."""
-    first, *others = groups = base.groups[0]
+    first, *others = groups
     if sides:
-        one, other = (choose(f"{base.by[0]} group", side, groups) for side in sides)
+        one, other = (choose(f"{name} group", side, groups) for side in sides)
         return [(one, other)]
     if not others:
-        raise InputError(f"{base.by[0]} has only the group {first}, so there is no gap.")
+        raise InputError(f"{name} has only the group {first}, so there is no gap.")
     if variable.is_cut or variable.is_condition:
         return [(others[-1], first)]
     return [(first, others[0])] if len(others) == 1 else [(group, first) for group in others]

@@ -35,6 +35,11 @@ class Statistic(Request, Loading):
         """The statistic for the students and groups of a query."""
         raise NotImplementedError
 
+    @property
+    def own_groupings(self) -> int:
+        """How many of the first `by` variables it compares itself, so that they split no result."""
+        return 0
+
     def expressions(self) -> list[object]:
         """The texts that name its variables: by default, its arguments."""
         declared = options_of(type(self))

@@ -13,7 +13,7 @@ from pisalens.options import options_of
 from pisalens.present.folder import RECORD
 from pisalens.present.record import FORMAT, OBJECT
 
-TABLES = ("indicators", "grades", "difficulties", "escs")
+TABLES = ("indicators", "grades", "difficulties", "escs", "against")
 """Options that name files to read."""
 _REMOTE = re.compile(r"\s*([/\\]{2}|\w{2,}://)")
 

@@ -166,10 +166,10 @@ def _quantile_group(node: Call, arguments: list[Value], scope: Scope) -> Value:
 
 
 def _within_country(
-    function: Callable[[Floats, Floats, Schools], Floats],
+    function: Callable[[Floats, Floats, Schools], Floats], *, is_centred: bool = False
 ) -> Callable[[Call, list[Value], Scope], Value]:
     def build(node: Call, arguments: list[Value], scope: Scope) -> Value:
-        return Value.of(_weighted(node, ByCountry(function), arguments[0]), scope)
+        return Value.of(_weighted(node, ByCountry(function, is_centred), arguments[0]), scope)
 
     return build
 
@@ -212,8 +212,8 @@ def _mean(values: Floats, weights: Floats) -> np.float64:
 
 _ONE, _ANY = range(1, 2), range(1, 1000)
 _OWN = {
-    "z": Function(_within_country(_standardised), _ONE, "z(x)"),
-    "center": Function(_within_country(_centred), _ONE, "center(x)"),
+    "z": Function(_within_country(_standardised, is_centred=True), _ONE, "z(x)"),
+    "center": Function(_within_country(_centred, is_centred=True), _ONE, "center(x)"),
     "school_mean": Function(_within_country(_school_means), _ONE, "school_mean(x)"),
     "quantile_group": Function(_quantile_group, (2,), "quantile_group(x, 4)"),
     "reverse": Function(_reverse, (1, 3), "reverse(x) or reverse(x, 1, 4)"),

@@ -36,6 +36,8 @@ class ByCountry:
     """A function of a country's values, full weights and school numbers."""
 
     function: Callable[[Floats, Floats, NDArray[np.int64] | None], Floats]
+    is_centred: bool = False
+    """Whether it measures from the country's own mean."""
 
 
 @dataclass(frozen=True)

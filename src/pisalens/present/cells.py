@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from pisalens.present.atlas import Atlas
 from pisalens.present.results import Result
 
 
@@ -30,3 +31,20 @@ def pivot_terms(result: Result, headings: Mapping[str, str], digits: int | pl.Ex
     index = ["country", "series"] if result.by else ["country"]
     headed = frame.with_columns(pl.col("term").replace(headings))
     return headed.pivot("term", index=index, values="text")
+
+
+def named_cells(result: Result, atlas: Atlas, detail: pl.Expr) -> pl.DataFrame:
+    """Take the sound rows, with a `tip`, and a `name` of what tells their cells apart."""
+    frame = atlas.named(sound_rows(result), detail)
+    if frame["series"].n_unique() < 2:
+        return frame
+    has_one_country = frame["country"].n_unique() == 1
+    return frame.with_columns(
+        name="series" if has_one_country else pl.format("{}: {}", "name", "series")
+    )
+
+
+def leading_country(frame: pl.DataFrame, atlas: Atlas) -> str | None:
+    """Pick whose rows to show in full: the focus, the only country, or else the average."""
+    codes = frame["country"].unique(maintain_order=True).to_list()
+    return atlas.sole_among(codes) or next((c for c in codes if c not in atlas.names), None)

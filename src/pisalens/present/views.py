@@ -42,6 +42,8 @@ class Views(Generic[Subject]):
     figures: Mapping[str, Figure[Subject]] = field(default_factory=dict)
     """The figures by the names of their files, in the order of the page."""
     tables: Callable[[Subject, Atlas], Iterable[TitledTable]] = _nothing
+    joins_variables: bool = False
+    """Whether one table holds several variables, which are otherwise shown one at a time."""
     findings: Callable[[Subject, Atlas], Iterable[str]] = _nothing
     """It writes plain sentences, each of which rests on an interval or on a support."""
     methods: Callable[[Subject], Iterable[str]] = _nothing

@@ -36,6 +36,13 @@ class Link:
     effects: Mapping[Key, float]
     """How far each estimate moves when every score moves by the error."""
 
+    @property
+    def note(self) -> str:
+        return (
+            f"Changes from {self.year} allow for a link error of {self.error:g} "
+            f"in {self.score}, unless it cancels."
+        )
+
     def error_of(self, key: Key) -> Estimate:
         # One link error is common to all countries, so averaging does not shrink it.
         draws = np.array([[0.0, self.effects.get(key, 0.0)]])

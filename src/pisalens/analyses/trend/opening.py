@@ -7,6 +7,7 @@ from pisalens.analyses.trend.comparable import Datasets
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data, open_data
 from pisalens.data.options import Loading
+from pisalens.engine.averages import is_just_oecd
 from pisalens.errors import InputError, UnsupportedError, listing, split_names
 
 
@@ -17,7 +18,16 @@ def named_years(loading: Loading) -> tuple[str, ...]:
 
 
 def open_cycles(data: Sequence[Data], loading: Loading) -> Datasets:
+    """Open the cycles, the earliest first."""
+    by_year = open_in_turn(data, loading)
+    return {year: by_year[year] for year in sorted(by_year)}
+
+
+def open_in_turn(data: Sequence[Data], loading: Loading) -> Datasets:
     """Open each cycle's own data, or pick the named years from data that hold several."""
+    if is_just_oecd(loading.countries):
+        # Who is in the OECD is known only once the latest cycle is.
+        loading = replace(loading, countries=None)
     years = named_years(loading)
     parts = [*data] * len(years) if len(data) == 1 and years else data
     if years and len(years) != len(parts):
@@ -36,7 +46,7 @@ def open_cycles(data: Sequence[Data], loading: Loading) -> Datasets:
             f"{listing(own.cycle.title for own in opened) or 'none'}. Give the data of each "
             "cycle once, or pick from data that hold several with `cycle`, as in 2015,2018."
         )
-    return {year: by_year[year] for year in sorted(by_year)}
+    return by_year
 
 
 def _year(data: Dataset) -> int:

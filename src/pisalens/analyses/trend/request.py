@@ -1,11 +1,12 @@
 """`trend`: its request, and the steps from several cycles' data to one table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from pisalens.analyses.gap import Gap
 from pisalens.analyses.statistic import Statistic
+from pisalens.analyses.trend.alignment import aligned, linkable_names
 from pisalens.analyses.trend.changes import (
     Series,
     changes,
@@ -16,26 +17,19 @@ from pisalens.analyses.trend.changes import (
 from pisalens.analyses.trend.comparable import (
     Datasets,
     check_assumptions,
-    check_meanings,
-    made_comparable,
-    with_latest_conventions,
 )
 from pisalens.analyses.trend.link_errors import (
     GivenErrors,
     Link,
     LinkErrors,
     check_subjects,
-    find_links,
     given_errors,
-    own_errors,
 )
 from pisalens.analyses.trend.opening import open_cycles
 from pisalens.analyses.wrapping import Subject, Wrapping
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data
-from pisalens.data.options import Loading
-from pisalens.data.withheld import score_name, withheld_results
-from pisalens.engine.averages import is_just_oecd, with_average
+from pisalens.engine.averages import with_average
 from pisalens.engine.estimates import Estimates, Key, check_references, stacked
 from pisalens.engine.request import Running, Takes
 from pisalens.errors import InputError, UnsupportedError, listing
@@ -64,12 +58,19 @@ class Trend(Wrapping):
     escs: str | None = option(None, "The OECD's trend ESCS file, if it does not lie with the data.")
 
     def run(self, data: Sequence[Data], running: Running) -> Result:
+        if "against" in self.passed:
+            raise InputError(
+                "`trend` and `against` each compare cycles, so give only one. For the trend in a "
+                "decomposed gap, name its groups with `by`."
+            )
         opened = self._open(data)
         subject = opened[max(opened)].main_score if self.of is None else self.of
         statistics = self.wrapped(subject).for_each_variable()
         given = given_errors(self.link_error, [*opened][:-1])
         if given:
-            check_subjects(given, [*statistics], _names(statistics.values(), opened[max(opened)]))
+            check_subjects(
+                given, [*statistics], linkable_names(statistics.values(), opened[max(opened)])
+            )
         parts = {
             name: self._trend(each, opened, given, running.jobs)
             for name, each in statistics.items()
@@ -85,29 +86,13 @@ class Trend(Wrapping):
 
     def _open(self, data: Sequence[Data]) -> Datasets:
         parts = [*data[0]] if len(data) == 1 and isinstance(data[0], list | tuple) else [*data]
-        # Who is in the OECD is known only once the latest cycle is.
-        loading = (
-            replace(self.loading, countries=None) if is_just_oecd(self.countries) else self.loading
-        )
-        return open_cycles(parts, loading)
+        return open_cycles(parts, self.loading)
 
     def _trend(
         self, statistic: Statistic, opened: Datasets, given: GivenErrors, jobs: int | None
     ) -> Estimates:
-        served = {year: statistic.served(own) for year, own in opened.items()}
-        datasets = with_latest_conventions(served)
-        if is_just_oecd(self.countries):
-            oecd = Loading(countries="oecd")
-            datasets = {year: own.with_options(oecd) for year, own in datasets.items()}
-        latest = max(datasets)
-        used = statistic.query(datasets[latest], jobs).scope.mentioned
-        check_meanings(datasets, used)
-        own_links = own_errors(given, datasets[latest], used)
-        comparable = made_comparable(datasets, used, self.escs, vouched=own_links)
-        withheld = {year: withheld_results(own, used) for year, own in datasets.items()}
-        # An average that compares across cycles takes the same countries in each.
-        in_all = set.intersection(*({*own.countries} for own in datasets.values()))
-        averaged = in_all.difference(*withheld.values())
+        cycles = aligned(statistic, opened, given, self.escs, self.countries)
+        latest, comparable, averaged = max(opened), cycles.comparable, cycles.averaged
 
         def compute(data: Dataset) -> Estimates:
             query = replace(statistic.query(data, jobs), average="none", members=averaged)
@@ -116,35 +101,28 @@ class Trend(Wrapping):
         results = {year: compute(own) for year, own in comparable.datasets.items()}
         check_references([*results.values()])
         check_assumptions(results)
-        links = find_links(comparable.datasets, used, own_links, compute)
+        links = cycles.links(compute)
         every = series_by_key(results)
         series = {key: own for key, own in every.items() if latest in own and len(own) > 1}
         if not series:
             raise InputError("The cycles have no country, group and term in common.")
-        flags = [entry.flag for own in withheld.values() for entry in own.values()]
-        published = {key: without_flags(own, flags) for key, own in series.items()}
+        published = {key: without_flags(own, cycles.withheld_flags) for key, own in series.items()}
         rows = {
             key: [replace(r, flags=r.flags + comparable.flags) for r in changes(own, latest, links)]
             for key, own in published.items()
         }
-        left_out = [
-            f"Left out: {entry.flag}."
-            for year, own in withheld.items()
-            for country, entry in own.items()
-            if country in datasets[year].countries
-        ]
         if not any(rows.values()):
-            raise UnsupportedError(" ".join(["No result is left for a trend.", *left_out]))
+            raise UnsupportedError(" ".join(["No result is left for a trend.", *cycles.left_out]))
         notes = [
             *dict.fromkeys(note for result in results.values() for note in result.notes),
             *_link_notes(links, [*published.values()], latest),
             *comparable.notes,
-            *left_out,
-            *_lacking_notes(every, len(results), in_all),
+            *cycles.left_out,
+            *_lacking_notes(every, len(results), cycles.in_all),
         ]
         trend = replace(
             results[latest].with_rows(row for own in rows.values() for row in own),
-            source=listing(own.title for own in datasets.values()),
+            source=cycles.title,
             notes=tuple(notes),
             withheld={},
         )
@@ -152,28 +130,15 @@ class Trend(Wrapping):
             return trend
         sound = [row for key in sound_throughout(series) for row in rows[key]]
         members = averaged & {key.country for key in rows}
-        return with_average(trend, datasets[latest], self.average, members, sound)
-
-
-def _names(statistics: Iterable[Statistic], latest: Dataset) -> set[str]:
-    """What a link error can be given for: the stored variables, and the scales of the scores."""
-    names = set()
-    for statistic in statistics:
-        data = statistic.served(latest)
-        for variable in statistic.query(data, None).scope.mentioned:
-            names |= {variable.name, score_name(data, variable) or variable.name}
-    return names
+        return with_average(trend, comparable.datasets[latest], self.average, members, sound)
 
 
 def _link_notes(links: Sequence[Link], published: Sequence[Series], latest: int) -> list[str]:
-    notes = []
-    for link in links:
-        if any({link.year, latest} <= series.keys() for series in published):
-            notes.append(
-                f"Changes from {link.year} allow for a link error of {link.error:g} "
-                f"in {link.score}, unless it cancels."
-            )
-    return notes
+    return [
+        link.note
+        for link in links
+        if any({link.year, latest} <= series.keys() for series in published)
+    ]
 
 
 def _lacking_notes(every: dict[Key, Series], cycles: int, in_all: set[str]) -> list[str]:

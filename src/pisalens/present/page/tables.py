@@ -26,10 +26,11 @@ class PageTable:
 
 
 def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
+    views = views_of(part)
     return [
         _page_table(labelled(name, title), frame, atlas)
-        for name, own in by_variable(part).items()
-        for title, frame in views_of(part).tables(own, atlas)
+        for name, own in ({"": part} if views.joins_variables else by_variable(part)).items()
+        for title, frame in views.tables(own, atlas)
         if frame.height
     ]
 
