@@ -66,11 +66,14 @@ def encode_all(
     """Encode those of the variables that a country asked."""
     features = []
     for variable in variables:
-        # Plausible values lie end to end, so that all of them get the same levels.
-        column = pl.concat([view.column(variable) for view in sample.each_pv([variable])])
-        if feature := encode(variable, column, no_answer_level):
+        if feature := encode(variable, end_to_end(sample, variable), no_answer_level):
             features.append(feature)
     return features
+
+
+def end_to_end(sample: Sample, variable: Variable) -> pl.Series:
+    """Put a variable's plausible values end to end, so that all of them get the same levels."""
+    return pl.concat([view.column(variable) for view in sample.each_pv([variable])])
 
 
 def encoding_of(features: Sequence[Feature]) -> Encoding:

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from pisalens.analyses.predictors.countries import Country, Fit, Plan, gather, prepare
 from pisalens.analyses.predictors.fitted import FittedModel, Predictor
-from pisalens.analyses.predictors.likeness.study import Likeness
+from pisalens.analyses.predictors.likeness.study import Likeness, background_indicators
 from pisalens.analyses.predictors.models import Candidate
 from pisalens.analyses.predictors.models.choosing import choose_models
 from pisalens.analyses.predictors.problem import Scored
@@ -28,7 +27,6 @@ from pisalens.data.dataset import Dataset
 from pisalens.data.keys import COUNTRY
 from pisalens.data.scope import DataScope
 from pisalens.data.withheld import withheld_notes
-from pisalens.design.weighted import covariances, weighted_means
 from pisalens.engine.request import Running
 from pisalens.engine.sample import Sample, condition, samples_where
 from pisalens.engine.tasks import Task, run_tasks
@@ -139,7 +137,7 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
             continue
         prepared.append(country)
         tasks |= own_tasks
-        own_indicators += _background_indicators(data, sample)
+        own_indicators += background_indicators(data, sample)
     if groups is not None and len(prepared) > 2:
         check_range("groups", groups, 1, len(prepared))
     results = run_tasks(
@@ -234,25 +232,6 @@ def _system_missing(data: Dataset, variables: Sequence[Variable]) -> pl.DataFram
         is_empty = computed[variable.columns[0]].is_null().to_numpy()
         gaps[variable.name] = is_empty & stored[inputs].to_numpy().any(axis=1)
     return pl.DataFrame(gaps)
-
-
-def _background_indicators(data: Dataset, sample: Sample) -> list[tuple[str, str, float]]:
-    """Measure what the data themselves say of a country's socio-economic level."""
-    if not data.layout.background:
-        return []
-    index = data.variable(data.layout.background)
-    known = sample.take(sample.has_values([index]))
-    if not len(known):
-        return []
-    values, weight = known.values(index), known.weights[:1]
-    found = {
-        "Mean": weighted_means(values, weight),
-        "SD": np.sqrt(covariances(values, values, weight).clip(min=0)),
-        "10th percentile": np.quantile(values[0], 0.1, weights=weight[0], method="inverted_cdf"),
-    }
-    return [
-        (sample.country, f"{name} of {index.name}", value.item()) for name, value in found.items()
-    ]
 
 
 def _country_notes(countries: list[Country], plan: Plan) -> list[str]:

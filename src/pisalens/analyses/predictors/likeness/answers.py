@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from pisalens.analyses.predictors.encoding import MISSING, MOST_LEVELS, Codes
-from pisalens.analyses.predictors.features import encode
+from pisalens.analyses.predictors.features import encode, end_to_end
 from pisalens.analyses.study import Positions
 from pisalens.design.pooling import Floats
 from pisalens.engine.sample import Sample
@@ -128,7 +128,7 @@ def gather_answers(
     """Code the answers alike in all the countries that have enough of them to be compared."""
     uncoded: dict[str, _Uncoded] = {}
     for sample in samples:
-        columns = ((variable, _end_to_end(sample, variable)) for variable in variables)
+        columns = ((variable, end_to_end(sample, variable)) for variable in variables)
         answers = {v.name: column for v, column in columns if encode(v, column)}
         uncoded[sample.country] = _Uncoded(answers, sample.values(score), sample.weights[0].copy())
 
@@ -169,10 +169,6 @@ def gather_answers(
             f"that most of them have: {listing(lacking, 100)}."
         )
     return Survey(Questionnaire(questions), countries, notes)
-
-
-def _end_to_end(sample: Sample, variable: Variable) -> pl.Series:
-    return pl.concat([view.column(variable) for view in sample.each_pv([variable])])
 
 
 def _question(variable: Variable, answers: pl.Series) -> tuple[Question, Codes]:

@@ -12,6 +12,9 @@ from pisalens.analyses.predictors.likeness.tables import Squares, comparison_tab
 from pisalens.analyses.predictors.profiles import Profiles
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.trees.ward import FEWEST_COUNTRIES
+from pisalens.data.dataset import Dataset
+from pisalens.design.weighted import covariances, weighted_means
+from pisalens.engine.sample import Sample
 from pisalens.engine.tasks import task_seed
 from pisalens.errors import UnsupportedError
 from pisalens.language.variable import Variable
@@ -69,6 +72,25 @@ class Likeness:
         return Divergences(
             squares.countries, squares.distances, squares.halves, told_apart=squares.told_apart
         )
+
+
+def background_indicators(data: Dataset, sample: Sample) -> list[tuple[str, str, float]]:
+    """Measure what the data themselves say of a country's socio-economic level."""
+    if not data.layout.background:
+        return []
+    index = data.variable(data.layout.background)
+    known = sample.take(sample.has_values([index]))
+    if not len(known):
+        return []
+    values, weight = known.values(index), known.weights[:1]
+    found = {
+        "Mean": weighted_means(values, weight),
+        "SD": np.sqrt(covariances(values, values, weight).clip(min=0)),
+        "10th percentile": np.quantile(values[0], 0.1, weights=weight[0], method="inverted_cdf"),
+    }
+    return [
+        (sample.country, f"{name} of {index.name}", value.item()) for name, value in found.items()
+    ]
 
 
 def _between_profiles(profiles: Profiles, rng: np.random.Generator) -> Divergences:

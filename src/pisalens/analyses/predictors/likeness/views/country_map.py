@@ -99,6 +99,6 @@ FIGURE = Figure(
     "The closer two countries lie, the more alike the scores that their models give to the same "
     "students. Only distances count: the directions mean nothing. A flat map cannot get every "
     "distance right, so a blue line joins each country to the one that is truly nearest. A hollow "
-    "point is a country whose distances are mostly sampling noise, which pushes it outwards.",
+    "point is a country whose distances are mostly sampling noise, so its place is unsure.",
     draw,
 )

@@ -16,6 +16,7 @@ FEWEST_FOR_ENDS = 9
 """With fewer countries, the map's ends are plain at a glance."""
 FAITHFUL = 0.8
 """A map whose distances correlate less than this with the true ones is not described."""
+WEAK_LINK = 0.2
 SUBJECT = "what predicts achievement"
 
 
@@ -159,8 +160,9 @@ def _transfer(study: PredictorsStudy, code: str | None, atlas: Atlas) -> Iterato
     own, foreign = rows.filter(~is_own).select(pl.col("own_model", "estimate").median()).row(0)
     where = f"In {atlas.name(code)}" if code else "In the typical country"
     yield (
-        f"{where}, the answers explain {own:z.0%} of the variation in scores by its own additive "
-        f"model, and typically {f'{foreign:.0%}' if foreign > 0 else 'none'} by another country's."
+        f"{where}, and with non-response left aside, its own additive model explains {own:z.0%} of "
+        "the differences in scores. Another country's model typically explains "
+        f"{f'{foreign:.0%}' if foreign > 0 else 'none'}."
     )
 
 
@@ -171,19 +173,24 @@ def _groups(study: PredictorsStudy, code: str | None, atlas: Atlas) -> Iterator[
     groups = [
         part["country"].to_list() for part in study.groups.drop_nulls(column).partition_by(column)
     ]
+    widest: list[str] = max(groups, key=len, default=[])
     peers = [other for group in groups if code in group for other in group if other != code]
     if not groups:
         yield (
             f"No group of countries stands reliably apart in {SUBJECT}: another sample would give "
             "another tree."
         )
+    elif len(widest) > max(2 * study.groups.height / 3, 3):
+        # So wide a branch shows who is outside it, and not that its members are alike.
+        outside = set(study.groups["country"]).difference(widest)
+        yield f"The tree reliably parts {atlas.listed(outside)} from the other {len(widest)}."
     elif not code:
         yield (
-            f"Each of these groups is reliably alike in {SUBJECT}: "
+            f"By {SUBJECT}, the tree reliably groups these countries: "
             f"{'; '.join(atlas.listed(group) for group in groups)}."
         )
     elif peers:
-        yield f"In {SUBJECT}, {atlas.name(code)} is reliably like {atlas.listed(peers)}."
+        yield f"The tree reliably groups {atlas.name(code)} with {atlas.listed(peers)}."
     else:
         yield f"{atlas.name(code)} is in none of the tree's reliable groups."
 
@@ -193,8 +200,9 @@ def _link(study: PredictorsStudy) -> Iterator[str]:
         return
     gammas = study.tree_comparison.filter(pl.col("p_value") < 0.05, measure="bakers_gamma")
     for gamma, p_value in gammas.select("estimate", "p_value").iter_rows():
+        tend = "tend, weakly," if gamma < WEAK_LINK else "tend"
         yield (
-            "Countries that are alike in their predictors tend to be alike "
+            f"Countries that are alike in their predictors {tend} to be alike "
             f"socio-economically (Baker's gamma {gamma:.2f}, p = {p_value:.2g})."
         )
         if study.settings.distance != "models":

@@ -31,7 +31,7 @@ def label_places(points: Floats, texts: Sequence[str], size: tuple[float, float]
             outside = np.maximum(half - tried, tried + half - size).clip(min=0).sum(axis=1)
             cost = overlap.prod(axis=-1).sum(axis=1) + LINE_HEIGHT * outside
             # Of equally good places, the earlier is nearer and easier to read.
-            best = np.argmin(cost + 0.2 * np.arange(len(tried)))
+            best = np.argmin(cost + 0.05 * np.arange(len(tried)))
             centres[own], extents[own] = tried[best], half
     return centres[len(points) :]
 
