@@ -3,8 +3,8 @@
     python benchmarks/sector_calibration.py [REPORTS] [gaps|segregation ...]
 
 Each report holds 40 samples of one population, which pose as countries. The first population gets
-twice as many reports. The default of 50 takes about six minutes on one core, since only the rows
-in question are computed. The tests run a small version, and show that `sectors` gives those rows.
+four times as many reports. The default of 25 takes about five minutes on one core, since only the
+rows in question are computed. The tests run a small version, and show that `sectors` gives them.
 """
 
 import sys
@@ -179,7 +179,7 @@ def summary(rows, truth):
 
 def gaps(reports):
     for number, (name, population) in enumerate({**NULLS, "planted 25 points": PLANTED}.items()):
-        seeds = range(1000 * number, 1000 * number + (reports if number else 2 * reports))
+        seeds = range(1000 * number, 1000 * number + (reports if number else 4 * reports))
         rows, claims = zip(*(gaps_of(population, seed) for seed in seeds), strict=True)
         print(f"{name}: {sum(claims)} of {len(seeds)} reports claim a gap")
         print(summary(pl.concat(rows, how="vertical_relaxed"), population.effect), flush=True)
@@ -212,7 +212,7 @@ def changes_of(earlier, later, seed, countries=COUNTRIES):
 
 def isolation(reports):
     for name, (earlier, later) in CHANGES.items():
-        found = [changes_of(earlier, later, seed) for seed in range(max(reports // 4, 1))]
+        found = [changes_of(earlier, later, seed) for seed in range(max(reports // 2, 1))]
         changes, levels = (
             pl.concat(own, how="vertical_relaxed") for own in zip(*found, strict=True)
         )
@@ -229,7 +229,7 @@ def isolation(reports):
 
 if __name__ == "__main__":
     arguments = sys.argv[1:]
-    count = int(arguments.pop(0)) if arguments and arguments[0].isdigit() else 50
+    count = int(arguments.pop(0)) if arguments and arguments[0].isdigit() else 25
     with pl.Config(fmt_str_lengths=70, float_precision=4, tbl_width_chars=140):
         for check in arguments or ["gaps", "segregation"]:
             {"gaps": gaps, "segregation": isolation}[check](count)

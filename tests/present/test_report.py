@@ -66,7 +66,8 @@ def page():
 def figure_names(report):
     """Those that a report on one cycle draws."""
     names = {name for part in report.parts for name in views_of(part).figures}
-    return names - {"cycles", "estimates"}
+    over_time = {"segregation_over_time", "segregation_changes", "segregation_and_results"}
+    return names - {"cycles", "estimates", *over_time}
 
 
 def test_the_demo_recovers_what_was_planted(demo):

@@ -118,6 +118,17 @@ def test_one_stray_school_on_each_side_makes_no_overlap():
     assert gap(study, LIKE_SCHOOLS)["estimate"] is None
 
 
+@pytest.mark.parametrize("private", [0, 2])
+def test_too_few_private_schools_give_a_page_without_gaps(private, tmp_path):
+    students = frame([Population(schools=30)] * 2, 1)
+    study = sectors(students.with_columns(SC013Q01TA=1 + (pl.col("CNTSCHID") <= private)))
+    if private:
+        assert study.sector_gaps["estimate"].dtype == pl.Float64
+        assert study.sector_gaps["estimate"].is_null().all()
+    assert "No country has enough public and private" in pisalens.save(study, tmp_path).read_text()
+    assert "are not compared" in said(study, "XAA")[0]
+
+
 def test_uruguay_has_no_like_schools(real):
     study = pisalens.sectors(real / "pisa2003-world", countries="URY")
     schools = study.overlap.filter(level="schools").row(0, named=True)

@@ -50,18 +50,15 @@ def check_has_sector(data: Dataset) -> None:
 
 
 def _no_sector(data: Dataset) -> UnsupportedError:
-    cycle, remedy = data.cycle, "To compare other kinds of schools, use `gap` with `by`."
-    if cycle.is_known and not cycle.aliases.get("sector") and " or " not in cycle.key:
-        return UnsupportedError(
-            f"The files of {cycle.title} do not say which schools are public or private. {remedy}"
-        )
-    if not data.has("sector") and cycle.aliases.get("sector"):
-        lacking = alias_hint(data.contents, "sector").replace("It comes", "That comes")
-        remedy = lacking if data.schools else f"{lacking} Add the school file."
-    elif not data.has("sector") and "`cycle`" in (hint := alias_hint(data.contents, "sector")):
+    columns = [rule.column for rule in data.cycle.aliases.get("sector", ()) if not rule.partial]
+    hint = alias_hint(data.contents, "sector")
+    if columns:
+        remedy = f"That takes values in {' or '.join(columns)}."
+        remedy += "" if data.schools else " Add the school file."
+    elif "`cycle`" in hint:  # The data do not show their year, on which the column depends.
         remedy = hint
-    elif not data.schools and cycle.is_known:
-        remedy = "Add the school file."
+    else:
+        remedy = "To compare other kinds of schools, use `gap` with `by`."
     return UnsupportedError(
         f"The data ({data.title}) do not say which schools are public or private. {remedy}"
     )

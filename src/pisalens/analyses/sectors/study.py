@@ -34,6 +34,7 @@ from pisalens.analyses.trend.comparable import (
 from pisalens.analyses.trend.link_errors import given_errors
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import DataScope
+from pisalens.design.estimate import Summary
 from pisalens.engine.estimates import Row
 from pisalens.engine.request import Running
 from pisalens.present.results import Study
@@ -124,8 +125,14 @@ def sectors(request: Sectors, opened: Sequence[Dataset], running: Running) -> Se
         cycles=tuple(data.title for data in cycles),
         years=tuple(data.cycle.year or 0 for data in cycles),
         scale_flags=comparable.flags if comparable else (),
-        **{name: table(own, domain=score.name) for name, own in rows.items() if own},
+        **{name: _table(own, score.name) for name, own in rows.items() if own},
     )
+
+
+def _table(rows: Sequence[TableRow], domain: str) -> pl.DataFrame:
+    """Make a table whose numbers keep their type even if all are withheld."""
+    frame = table(rows, domain=domain)
+    return frame.cast({name: pl.Float64 for name in vars(Summary()) if name in frame})
 
 
 def _tracked_row(data: Dataset, row: Row, since: int | None = None) -> TableRow:
