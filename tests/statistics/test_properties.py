@@ -25,6 +25,9 @@ STATISTICS = {
     "linear": lambda d, **o: pisa.regress(d, "math ~ escs_quarter + AGE", **o),
     "logistic": lambda d, **o: pisa.regress(d, "math > 480 ~ ESCS", **o),
     "gap": lambda d, **o: pisa.gap(d, "math", between="average", **o),
+    "describe": lambda d, **o: pisa.describe(d, "ESCS,ST013Q01TA", by="sex", **o),
+    "reliability": lambda d, **o: pisa.reliability(d, "math,read,ESCS", **o),
+    "decompose": lambda d, **o: pisa.decompose(d, "math ~ ESCS + ST013Q01TA", by="sex", **o),
     "equity": lambda d, **o: pisa.equity(d, **o),
 }
 values_and_counts = st.lists(

@@ -44,6 +44,12 @@ def named_cells(result: Result, atlas: Atlas, detail: pl.Expr) -> pl.DataFrame:
     )
 
 
+def sole_place(frame: pl.DataFrame, atlas: Atlas) -> str:
+    """Name the one country of some `named_cells`, if their own names leave it out."""
+    is_unnamed = frame["country"].n_unique() == 1 and frame["series"].n_unique() > 1
+    return atlas.name(frame["country"][0]) if is_unnamed else ""
+
+
 def leading_country(frame: pl.DataFrame, atlas: Atlas) -> str | None:
     """Pick whose rows to show in full: the focus, the only country, or else the average."""
     codes = frame["country"].unique(maintain_order=True).to_list()

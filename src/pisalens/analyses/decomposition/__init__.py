@@ -1,0 +1,1 @@
+"""How much of a gap between groups, or of a change between cycles, some variables explain."""

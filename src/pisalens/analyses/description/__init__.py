@@ -1,0 +1,1 @@
+"""A paper's first table: numbers, categories and missing shares."""

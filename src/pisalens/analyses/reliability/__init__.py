@@ -1,0 +1,1 @@
+"""How well some items hang together as one scale."""
