@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import MISSING, Codes, Encoding, Singles
 
-MOST_POINTS, COVERED = 20, 0.9
+MOST_POINTS, COVERED = 12, 0.9
 """A number is cut into ranges unless its commonest values hold this share of the answers."""
 FEWEST_RANGES, MOST_RANGES, STUDENTS_PER_RANGE = 3, 12, 250
 

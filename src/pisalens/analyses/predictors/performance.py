@@ -8,6 +8,7 @@ import numpy as np
 from pisalens.analyses.predictors.countries import Country
 from pisalens.analyses.predictors.problem import Sums, Totals
 from pisalens.analyses.predictors.settings import PredictorSettings
+from pisalens.analyses.predictors.uncertainty import TUNING_ALLOWANCE
 from pisalens.analyses.study import TableRow
 from pisalens.design.estimate import Estimate, average, mean_of_runs
 from pisalens.engine.estimates import AVERAGE
@@ -72,7 +73,7 @@ def _class_shares(country: Country, settings: PredictorSettings) -> tuple[Totals
 
 def _allowance(country: Country, sums: Sums) -> float:
     accuracy = (sums.right / sums.students)[0].mean(axis=0)
-    return country.uncertainty.allowance_for_gain(accuracy - 0.5)
+    return TUNING_ALLOWANCE * country.uncertainty.allowance_for_gain(accuracy - 0.5)
 
 
 def _metrics(country: Country, settings: PredictorSettings) -> Iterator[tuple[_Metric, Estimate]]:

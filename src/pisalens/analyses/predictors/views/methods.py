@@ -7,7 +7,7 @@ import polars as pl
 from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE
+from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE, TUNING_ALLOWANCE
 from pisalens.analyses.predictors.views.labels import full_names, measure
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 from pisalens.errors import listing
@@ -78,7 +78,8 @@ CHOICES: dict[str, dict[str | bool, str]] = {
             "Metrics and importance were averaged over the plausible values under every replicate "
             "weight. Replicates do not vary the training, so their variance was multiplied by "
             f"{PERMUTATION_ALLOWANCE} for permutation importance, and otherwise by between 1, for "
-            "a clear gain in {measure}, and 2, for none."
+            "a clear gain in {measure}, and 2, for none. For the metrics it was multiplied by a "
+            f"further {TUNING_ALLOWANCE}, to allow for the tuning."
         ),
         "runs": (
             "Intervals are t intervals over the plausible values' means, and leave out "
