@@ -79,6 +79,7 @@ FIGURE = Figure(
     "Private schools' lead",
     "Right of zero, private schools score higher. Where the lead shrinks among like students and "
     "like schools, it goes with whom private schools enrol. Lines are 95% intervals. A mark is "
-    "missing where that gap is withheld.",
+    "missing where that gap is withheld. Among many countries, a few intervals leave out zero by "
+    "chance. The findings allow for that, so they may count fewer.",
     draw,
 )
