@@ -172,3 +172,61 @@ def test_a_download_with_a_file_for_each_level_and_one_for_all(teachers, tmp_pat
             result = pisalens.mean(tmp_path, "HOURS", sample=sample)
             assert result.table["estimate"].item() == pytest.approx(plain + level)
             assert result.source.startswith("TALIS 2024")
+
+
+def test_a_scheme_in_words_and_only_the_replicates_in_use(adults):
+    chile = adults.filter(CNTRYID="CHL")
+    expected = pisalens.mean(chile).table["se"].item()
+    unused = [f"SPFWT{number}" for number in range(18, 81)]
+    for saved in (
+        chile.with_columns(VEMETHODN=pl.lit("JK2 - Jackknife 2")),
+        chile.drop("VEMETHODN", "VEFAYFAC", *unused).with_columns(VEMETHOD=pl.lit("JK2")),
+    ):
+        assert pisalens.mean(saved).table["se"].item() == pytest.approx(expected)
+    with pytest.raises(InputError, match="VENREPS must be one whole number from 2 to 16"):
+        pisalens.mean(chile.drop("SPFWT17", *unused))
+
+
+def test_units_that_are_numbered_within_strata_stay_apart(adults):
+    rows = adults.filter(CNTRYID="USA").with_columns(
+        VARSTRAT=pl.col("SEQID") // 10, VARUNIT=pl.col("SEQID") % 2 + 1
+    )
+    rows = rows.with_columns(PSU=pl.col("VARSTRAT") * 10 + pl.col("VARUNIT"))
+    nested, unique = (
+        pisalens.mean(rows, replicates="none", school=unit, stratum="VARSTRAT").table
+        for unit in ("VARUNIT", "PSU")
+    )
+    assert nested["se"].item() == pytest.approx(unique["se"].item(), rel=0.01)
+    assert nested["flag"].item() == "replicates built from sampling units within strata"
+
+
+def test_codes_in_a_column_of_letters_are_no_categories(adults):
+    industry = pl.Series(np.resize(["A", "C", "9996", "9999"], adults.height))
+    table = pisalens.shares(adults.with_columns(ISIC1C=industry), "ISIC1C").table
+    assert set(table["term"]) == {"A", "C"}
+
+
+def test_what_does_not_fit_piaac_says_so(adults):
+    for options, message in (
+        ({"variable": "math"}, "The scores of PIAAC: lit"),
+        ({"countries": "oecd"}, "built in only for each year of PISA"),
+        ({"country": "none"}, "cannot count as one"),
+    ):
+        with pytest.raises(InputError, match=message):
+            pisalens.mean(adults, **options)
+
+
+def test_stacked_levels_and_cycles_of_talis_are_not_pooled(teachers):
+    others = teachers.with_columns(pl.col("IDTEACH") + ROWS, pl.col("HOURS") - 20)
+    plain = pisalens.mean(teachers, "HOURS").table["estimate"].item()
+    parts = (
+        teachers.with_columns(IDCNTPOP=pl.lit("JPN2")),
+        others.with_columns(IDCNTPOP=pl.lit("JPN1")),
+    )
+    assert pisalens.mean(pl.concat(parts), "HOURS").table["estimate"].item() == pytest.approx(plain)
+    cycles = pl.concat([teachers, others.rename({"TT2G01": "TT3G01"})], how="diagonal")
+    with pytest.raises(InputError, match="questions of 2013 and 2018"):
+        pisalens.mean(cycles, "HOURS", cycle=2013)
+    dated = cycles.with_columns(YEAR=pl.when(pl.col("IDTEACH") < ROWS).then(2013).otherwise(2018))
+    change = pisalens.trend(dated, of="HOURS", cycle="2013,2018").table["estimate"][-1]
+    assert change == pytest.approx(-20)

@@ -1,6 +1,7 @@
 """ICILS, ICCS and TALIS on their real files, against the publishers' figures."""
 
 import csv
+import re
 import shutil
 
 import numpy as np
@@ -9,9 +10,11 @@ import pytest
 from helpers import numbers
 
 import pisalens
+from pisalens.data.discovery import find_sources
 from pisalens.data.missing import read_what_is_clear
 from pisalens.data.readers.frame import FrameSource
 from pisalens.data.table import Table
+from pisalens.data.wordings import means_no_answer
 from pisalens.errors import InputError
 
 
@@ -162,3 +165,19 @@ def test_files_that_have_lost_their_labels_keep_their_values(real, path, respond
     expected = Table([source], data.cycle).read(raw.columns)
     assert unclear == []
     assert [column.name for column in expected if not found[column.name].equals(column)] == []
+
+
+def test_stacked_cycles_of_icils_spell_their_replicates_differently(real):
+    parts = []
+    for year, path in ((2013, "icils2013/BSGKORI1.sav"), (2023, "icils2023-world/BSGKORI3.Rdata")):
+        (source,) = find_sources([real / path], ())
+        names = [n for n in source.variables if re.match(r"ID[CS]|TOTWGTS|SRWGT|PV.CIL", n)]
+        parts.append(source.read(names).with_columns(YEAR=year))
+    change = pisalens.trend(pl.concat(parts, how="diagonal"), cycle="2013,2023").table.row(
+        -1, named=True
+    )
+    assert (round(change["estimate"]), round(change["se"], 1)) == (4, 6.1)
+
+
+def test_icils_words_for_no_answer_are_known():
+    assert means_no_answer("Not administered/not scored/score out of range")

@@ -1,7 +1,10 @@
 """Teachers of TIMSS and PIRLS, joined through the link file."""
 
+import re
+
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 from helpers import numbers
 
@@ -98,9 +101,8 @@ def test_each_student_counts_once_among_their_teachers(tables, tmp_path):
     alone, linked = pisalens.mean(data), pisalens.mean(data, where="BTBG02 > 0")
     assert numbers(linked) == pytest.approx(numbers(alone))
     assert linked.table["students"].item() == STUDENTS
-    assert pisalens.mean(data, by="BTBG02").table["students"].sum() == pytest.approx(
-        STUDENTS, abs=1
-    )
+    taught = merged(tables).filter(pl.col("MATWGT") > 0, IDCNTRY=792, BTBG02=1)["IDSTUD"].n_unique()
+    assert pisalens.mean(data, by="BTBG02").table["students"][0] == taught
 
 
 def test_teachers_variables_work_wherever_a_variable_goes(tables, tmp_path):
@@ -160,3 +162,44 @@ def test_a_teachers_answer_can_be_a_predictor(tables, tmp_path):
     study = pisalens.predictors(saved(tables, tmp_path), countries="TUR", **options)
     assert study.sample["students", "left_out"].row(0) == (STUDENTS, 0)
     assert any("MATWGT" in note for note in study.notes)
+
+
+def test_a_filter_does_not_change_whose_teachers_are_meant(tables, tmp_path):
+    data = pisalens.load(saved(tables, tmp_path))
+    plain, filtered = (pisalens.mean(data, by="BTBG02", where=w) for w in (None, "scie > -999"))
+    assert numbers(filtered) == pytest.approx(numbers(plain))
+
+
+def test_a_country_that_lacks_a_file_is_named(tables, tmp_path):
+    (saved(tables, tmp_path) / "btmturm7.csv").unlink()
+    assert any(
+        "teachers of TUR are not in" in n for n in pisalens.mean(tmp_path, by="BTBG02").notes
+    )
+    with pytest.raises(InputError, match="teachers of TUR are not in btmjpnm7"):
+        pisalens.shares(tmp_path, "BTBG02")
+    (tmp_path / "bstturm7.csv").unlink()
+    assert "Left out, for want of a link file: TUR." in pisalens.mean(tmp_path, by="BTBG02").notes
+
+
+def test_a_merge_with_one_subjects_teachers(tables):
+    left = tables["bst"].join(tables["btm"].drop("IDSCHOOL"), ["IDCNTRY", "IDTEALIN"], "left")
+    result = pisalens.mean(left, "BTBG02", cycle=2019, countries="TUR")
+    assert numbers(result)[0] == plain_mean(merged(tables), ["BTBG02"], "MATWGT")
+    with pytest.raises(InputError, match="no answers of science teachers"):
+        pisalens.mean(left, "scie", by="BTBG02", cycle=2019)
+    with pytest.raises(InputError, match="Such a table needs IDTEALIN"):
+        pisalens.mean(left.drop("IDTEALIN").with_columns(TOTWGT=1), cycle=2019)
+
+
+def test_a_name_that_passed_to_another_question_has_no_trend(real, tmp_path):
+    for kind in ("bsg", "bst", "btm"):
+        path = real / f"timss2019-download/{kind}turm7.sav"
+        frame, meta = pyreadstat.read_sav(path)
+        kept = [name for name in frame if re.match("ID|JK|BSMMAT|BTBG|...WGT$", name)]
+        labels = {name: meta.column_names_to_labels[name] for name in kept}
+        as_new_zealand = frame[kept].assign(IDCNTRY=554)
+        pyreadstat.write_sav(as_new_zealand, tmp_path / f"{kind}nzlm7.sav", column_labels=labels)
+    with pytest.raises(InputError, match=r"BTBG07C is labelled .*SECURITY.* another question"):
+        pisalens.trend(tmp_path, real / "timss2023-nzl", of="BTBG07C")
+    years = pisalens.trend(tmp_path, real / "timss2023-nzl", of="math", by="BTBG02").table
+    assert years["flag"].is_null().all()

@@ -48,8 +48,8 @@ class Statistic(Request, Loading):
 
     def served(self, data: Dataset) -> Dataset:
         """The sample that holds its scores, joined to any teachers whose variables it names."""
-        texts = [*self.expressions(), *split_expressions(self.by), self.where]
-        return serving(data, *self.expressions()).with_teachers(texts)
+        texts = self.expressions()
+        return serving(data, *texts).with_teachers(texts, *split_expressions(self.by), self.where)
 
     def with_main_score(self, data: Dataset) -> Self:
         """The request with the data's main score in place of a variable that was left out."""

@@ -69,7 +69,7 @@ class StudyRequest(Request, Loading):
     def served_from(self, opened: Dataset, score: str | None, *texts: object) -> Dataset:
         """As `served`, for data that are already open."""
         own = serving(opened, score or "math")
-        return own.with_teachers([score or "math", self.where, *texts])
+        return own.with_teachers([score or "math"], self.where, *texts)
 
     def preset_from(self, protocols: Mapping[str, Preset]) -> Preset:
         """Give the protocol's settings, with the user's changes."""

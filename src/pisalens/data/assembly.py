@@ -15,6 +15,7 @@ from pisalens.data.kinds import Kind, Kinds, by_columns, is_link, is_named_suppl
 from pisalens.data.layout import find_layout
 from pisalens.data.options import ALL, MAIN, Loading
 from pisalens.data.overlaps import sort_overlaps
+from pisalens.data.pooling_checks import check_can_pool
 from pisalens.data.preparation import country_numbers, prepare
 from pisalens.data.readers.source import Source
 from pisalens.data.recognition import choose_cycle, is_survey_table, score_column
@@ -107,7 +108,7 @@ class _Assembly:
         if iea := next((name for name in names if name.sample != COMBINED), None):
             return self._of_domains(sources, iea.sample)
         if (stacks := self.cycle.populations) and any(
-            stacks.column in s.variables for s in sources
+            stacks.column_in(s.variables) for s in sources
         ):
             return self._of_domains(sources, named or MAIN)
         if (wanted := self.options.named_sample or next(iter(samples))) not in samples:
@@ -166,6 +167,8 @@ class _Assembly:
         layout = find_layout(cycle, main, columns, options)
         design = find_design(cycle, layout, main=main, columns=columns, options=options)
         layout = replace(layout, country_numbers=country_numbers(kinds[main_kind], layout, cycle))
+        if "country" in layout.waived and not options.pools_samples:
+            check_can_pool(kinds[main_kind], cycle, layout)
         if not layout.country:
             notes.append("There is no column of countries, so all rows count as one, named All.")
 

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from pisalens.data.census import census_methods
-from pisalens.data.keys import COUNTRY, KEYS, SCHOOL, STRATUM, STUDENT, WEIGHT
+from pisalens.data.keys import KEYS, SCHOOL, STRATUM, STUDENT, WEIGHT
+from pisalens.design.facts import Respondents
 from pisalens.design.methods import BuiltFromUnits, CountryUnits, Replicated
 from pisalens.design.pooling import Replication
 from pisalens.errors import InputError
@@ -19,6 +20,10 @@ from pisalens.language.variable import Variable, stored_behind
 
 if TYPE_CHECKING:
     from pisalens.data.dataset import Dataset
+
+
+PERSON = "_person"
+"""Where a student has a row for each teacher, the number that those rows share."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,9 @@ def country_cases(
     names = [variable.name for variable in stored]
     frame = data.read([*names, *(data.design_columns if replicates else [])])
     is_present = (frame[WEIGHT] > 0).cast(pl.Float64).fill_null(0).alias(PRESENT)
-    if data.layout.teacher and data.layout.student:
-        # A student counts once, in parts among their teachers.
-        share = pl.col(WEIGHT) / pl.col(WEIGHT).sum().over(COUNTRY, SCHOOL, STUDENT)
-        is_present = frame.select(share.fill_nan(0).alias(PRESENT)).to_series()
     kept = data.read(names).with_columns(is_present).drop(KEYS)
+    if data.layout.teacher and data.layout.student:
+        kept = kept.with_columns(frame.select(pl.struct(SCHOOL, STUDENT).rle_id().alias(PERSON)))
     school_numbers = frame[SCHOOL].rle_id().cast(pl.Int64).to_numpy()
     has_gaps = frame[WEIGHT].has_nulls() or not frame[WEIGHT].is_finite().all()
     has_gaps_in_pvs = any(kept[name].has_nulls() for each in stored for name in each.pvs)
@@ -80,8 +83,9 @@ def check_design(data: "Dataset") -> None:
             "file, name the column with `weight`, or ask for no weights with `weight` set to none."
         )
     if data.design.method == BuiltFromUnits(school=None) and "school" not in layout.waived:
+        units = "sampling units" if data.respondents is Respondents.ADULTS else "school IDs"
         raise InputError(
-            f"{data.students.name} has neither replicate weights nor school IDs, so it gives no "
+            f"{data.students.name} has neither replicate weights nor {units}, so it gives no "
             "honest standard error. Name them with `replicates` or `school`, or treat it as a "
             "simple random sample with `school` set to none."
         )

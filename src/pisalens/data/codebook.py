@@ -36,6 +36,8 @@ def alias_hint(contents: Contents, alias: str) -> str:
         if (cycle.key in own.key or not own.is_known)
         and any(rule.column in contents.variables for rule in cycle.aliases.get(alias, ()))
     ]
+    if not fitting and own.year:
+        return f"The files of {own.title} do not hold it under a known name."
     if not fitting:
         return "Name the data's own column in its place."
     keys = listing(fitting).replace(" and ", " or ")

@@ -16,7 +16,7 @@ from pisalens.data.small_tables import SmallTable
 from pisalens.data.table import Table
 from pisalens.data.weights import match_scale, rescale, weight_arrays
 from pisalens.design.methods import STORED_WEIGHTS
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 
 
 @dataclass(frozen=True)
@@ -142,14 +142,26 @@ class ColumnReader:
             if not wanted:
                 continue
             if table in contents.teachers:
-                links = keys.hstack(_frame(known, contents.layout.teacher))
-                answers = join_teachers(links, table, wanted, contents.cycle, contents.layout)
-                joined = {values.name: Column(values) for values in answers}
+                joined = self._from_teachers(known, table, wanted)
             else:
                 joined = self._joined(keys, table, wanted)
             for name, new in joined.items():
                 found[name] = _filled(found[name], new) if name in found else new
         return found
+
+    def _from_teachers(self, known: Columns, table: Table, names: list[str]) -> Columns:
+        contents = self.contents
+        links = _frame(known, [COUNTRY, *contents.layout.teacher])
+        answers = join_teachers(links, table, names, contents.cycle, contents.layout)
+        lack = f"The teachers of {listing(sorted(answers.absent))} are not in {table.name}."
+        others = [other for other in contents.teachers if other is not table]
+        if answers.absent and any(name in other.variables for other in others for name in names):
+            raise InputError(
+                f"{lack} Add their file, or name one subject's weight with `weight`, so that "
+                "every country's result is of the same teachers."
+            )
+        notes = (lack,) if answers.absent else ()
+        return {values.name: Column(values, notes) for values in answers.columns}
 
     def _joined(self, keys: pl.DataFrame, table: Table, names: list[str]) -> Columns:
         contents = self.contents

@@ -108,12 +108,14 @@ def is_region(code: str) -> bool:
     return code in _facts().codes and _facts().codes[code].region
 
 
-def without_overlaps(codes: Sequence[str], own_regions: Mapping[str, str]) -> tuple[str, ...]:
+def without_overlaps(
+    codes: Sequence[str], own_regions: Mapping[str, str], has_benchmarks: bool = True
+) -> tuple[str, ...]:
     """The codes less the regions of countries that are among them.
 
     The IEA leaves its benchmarking participants out beside any other country.
     """
-    if not all(map(_is_benchmark, codes)):
+    if has_benchmarks and not all(map(_is_benchmark, codes)):
         codes = [code for code in codes if not _is_benchmark(code)]
     present = {code for code in codes if not is_region(code)}
     return tuple(
@@ -174,6 +176,11 @@ def select_countries(
             chosen.add(code)
         elif members := names.keys() & groups.get(_folded(name), ()):
             chosen |= members
+        elif _folded(name) == "oecd" and not oecd:
+            raise InputError(
+                "The OECD's members are built in only for each year of PISA. Name the `cycle` if "
+                "the data are PISA's, or else list the countries."
+            )
         elif _folded(name) in groups:
             raise InputError(f"The data hold no country of {name}, only {listing(sorted(names))}.")
         else:

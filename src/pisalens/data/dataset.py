@@ -1,20 +1,19 @@
 """The respondents of one cycle with their variables, as a value that never changes."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypedDict
 
 import polars as pl
 
-from pisalens.data.aliases import ALIASES
-from pisalens.data.codebook import alias_hint, build_codebook
+from pisalens.data.codebook import build_codebook
 from pisalens.data.column_reader import ColumnReader, CountryChoice, table_notes
 from pisalens.data.column_store import ColumnStore
 from pisalens.data.contents import Contents
 from pisalens.data.countries import without_overlaps
 from pisalens.data.cycles import Cycle
-from pisalens.data.iea_files import about_others
+from pisalens.data.hints import hint_for
 from pisalens.data.keys import COUNTRY, KEYS, SCHOOL, STUDENT
 from pisalens.data.layout import Layout
 from pisalens.data.missing import read_all_or_warn
@@ -25,10 +24,10 @@ from pisalens.data.roster import ROW
 from pisalens.data.scope import QUARTER, DataScope
 from pisalens.data.table import Table
 from pisalens.data.teachers import Teachers
-from pisalens.data.unused import Unused, unused_hint
+from pisalens.data.unused import Unused
 from pisalens.design.facts import Respondents
 from pisalens.design.methods import STORED_WEIGHTS, Design
-from pisalens.errors import InputError, UnsupportedError, listing, nearest
+from pisalens.errors import InputError, UnsupportedError, listing
 from pisalens.language.definitions import Definitions, names_behind, parse_definitions
 from pisalens.language.nodes import split_expressions
 from pisalens.language.variable import Variable, stored_behind, with_inputs
@@ -207,7 +206,7 @@ class Dataset:
     @cached_property
     def pool(self) -> tuple[str, ...]:
         """The countries that count in a pool or an average: no region beside its own country."""
-        return without_overlaps(self.countries, self.cycle.regions)
+        return without_overlaps(self.countries, self.cycle.regions, self.cycle.has_benchmarks)
 
     @property
     def oecd(self) -> tuple[str, ...]:
@@ -225,8 +224,9 @@ class Dataset:
         scores = [*self.by_domain] or self.domains
         if not scores and (self.cycle.is_known and not self.cycle.domains):
             raise UnsupportedError(
-                f"{self.title} has no test scores, so name the variable to analyse. The command "
-                "`pisalens variables DATA` lists them."
+                f"The {self.respondents.plural} of {self.cycle.title} have no test scores, so name "
+                "the variable to analyse (in a report, as its domain). The command `pisalens "
+                "variables DATA` lists them."
             )
         return "math" if "math" in scores or not scores else scores[0]
 
@@ -263,17 +263,7 @@ class Dataset:
                 f"The variable {name} needs the cognitive file, with its labels, beside the "
                 "student file."
             )
-        if name.lower() in ALIASES:
-            hint = alias_hint(self.contents, name.lower())
-        elif other := self.other_samples.get(name.lower()):
-            hint = f"It has a sample of its own: set `sample` to {other.sample}."
-        else:
-            known = [variable.name for variable in self.codebook.values()]
-            known += self.teachers.variables if self.teachers else []
-            hint = unused_hint(name, self.unused) or nearest(name, known)
-            if any(entry.reason == about_others(Respondents.TEACHERS) for entry in self.unused):
-                hint += " For the teachers' variables, set `respondents` to teachers."
-        raise InputError(f"The data hold no variable {name!r}. {hint}")
+        raise InputError(f"The data hold no variable {name!r}. {hint_for(name, self)}")
 
     def define(self, **definitions: str | pl.Expr) -> "Dataset":
         """The same data with variables of your own, as in `data.define(GAP="math - read")`.
@@ -360,29 +350,27 @@ class Dataset:
         store = self._store.with_choices(countries, merged.difficulties)
         return replace(self, options=merged, _store=store)
 
-    def with_teachers(self, texts: Iterable[object]) -> "Dataset":
+    def with_teachers(self, texts: Sequence[object], *selectors: object) -> "Dataset":
         """The same data, with a row for each student and teacher if a teacher's variable is named.
 
         Args:
             texts: Names and expressions. A score among them says which subject's teachers count.
+            selectors: Those that only group or select. Their scores count if the texts have none.
         """
         if not (teachers := self.teachers):
             return self
-        words = names_behind(texts, self.definitions)
+        words = names_behind([*texts, *selectors], self.definitions)
         unknown = [word for word in words if not DataScope(self).has(word)]
         has_their_weight = self.options.column_for("weight") in teachers.facts.weights
         if not (self.layout.teacher or has_their_weight or any(map(teachers.has, unknown))):
             return self
-        subject = teachers.subject_of(words)
+        subject = teachers.subject_of(words, names_behind(texts, self.definitions))
         contents = teachers.linked(subject)
+        linked = replace(self, contents=contents, _store=self._store.with_contents(contents))
         notes = [note for note in self.opening_notes if note != teachers.waiting_note]
-        return replace(
-            self,
-            contents=contents,
-            _store=self._store.with_contents(contents),
-            opening_notes=(*notes, teachers.note(subject)),
-            teachers=None,
-        )
+        if not self.layout.teacher and (absent := teachers.unlinked(contents, self.countries)):
+            notes.append(f"Left out, for want of a link file: {listing(absent, len(absent))}.")
+        return replace(linked, opening_notes=(*notes, teachers.note(subject)), teachers=None)
 
     def with_cycle(self, cycle: Cycle) -> "Dataset":
         """The same values under another cycle's conventions, such as its proficiency levels.

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from math import inf
 
+from msgspec import structs
+
 from pisalens.data.cycles import Cycle, cycles_of_study
 from pisalens.data.layout import Layout, named_columns, unknown_year, whole_set
 from pisalens.data.options import Loading
@@ -68,13 +70,13 @@ def _stored_names(cycle: Cycle, count: int, columns: Collection[str]) -> tuple[s
     """The replicate weights, also under the names of another cycle, as stacked cycles have them."""
     is_main = cycle.design.respondents is Respondents.STUDENTS
     for relative in (cycle, *(cycles_of_study(cycle.study) if is_main else ())):
-        if not (relative.design.replicates and (plain := relative.design.replicates.columns)):
-            continue
-        # ICILS writes SRWGT1 in one cycle and SRWGT01 in another.
-        padded = plain.replace("{}", "{:02}")
-        pattern = padded if padded.format(1) in columns else plain
-        if any(pattern.format(number) in columns for number in (1, 2, count)):
+        facts = relative.design.replicates
+        pattern = facts.columns if facts else None
+        if pattern and any(pattern.format(number) in columns for number in (1, 2, count)):
             expected = [pattern.format(number + 1) for number in range(count)]
+            if facts and facts.by_country:
+                # An extract may keep only as many as its countries use, which each one checks.
+                expected = expected[: sum(name in columns for name in expected)]
             return whole_set(expected, columns, "replicate weights", "replicates")
     return ()
 
@@ -82,9 +84,11 @@ def _stored_names(cycle: Cycle, count: int, columns: Collection[str]) -> tuple[s
 def _stored_method(facts: ReplicateFacts, columns: Collection[str]) -> Method:
     if not (stated := facts.by_country):
         return StoredReplicates(scheme_factor(facts.scheme, facts.count, facts.fay or 0))
-    if absent := [
-        name for name in (stated.scheme, stated.count, stated.fay) if name not in columns
-    ]:
+    if stated.scheme not in columns and stated.in_words in columns:
+        stated = structs.replace(stated, scheme=stated.in_words)
+    if stated.fay not in columns:
+        stated = structs.replace(stated, fay="")
+    if absent := [name for name in (stated.scheme, stated.count) if name not in columns]:
         raise InputError(
             f"The data lack {listing(absent)}, in which each country says how its replicate "
             "weights were made. Extract that too, or describe them with `replicates` and `factor`."

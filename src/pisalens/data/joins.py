@@ -34,6 +34,14 @@ class Joined:
     """The keys of the table's rows that match no student."""
 
 
+@dataclass(frozen=True)
+class TeachersAnswers:
+    columns: pl.DataFrame
+    """One row for each row of the link file, in their order."""
+    absent: frozenset[str]
+    """The countries that have links, but no teachers in this table."""
+
+
 def join(
     students: pl.DataFrame,
     table: Table,
@@ -63,7 +71,7 @@ def join(
 
 def join_teachers(
     links: pl.DataFrame, table: Table, columns: Sequence[str], cycle: Cycle, layout: Layout
-) -> pl.DataFrame:
+) -> TeachersAnswers:
     """A teacher file's columns, for each row of the link file. `links` holds the teacher's IDs."""
     has_countries = layout.country in table.variables
     held = [*layout.teacher, *([layout.country] if layout.country and has_countries else [])]
@@ -78,7 +86,9 @@ def join_teachers(
     theirs = ids(frame, extract_keys(frame.select(held), cycle, layout)[COUNTRY])
     ours = ids(links, links[COUNTRY])
     check_unique(theirs, theirs.columns, "teacher", table.name)
-    return lookup(ours, theirs.hstack(frame.select(columns))).select(columns)
+    absent = set(links[COUNTRY].unique()) - set(theirs[COUNTRY].unique()) if has_countries else ()
+    answers = lookup(ours, theirs.hstack(frame.select(columns))).select(columns)
+    return TeachersAnswers(answers, frozenset(absent))
 
 
 def join_keys(

@@ -95,6 +95,15 @@ def without_letters(cells: pl.Series, cycle: Cycle, file: str) -> pl.Series:
     return rest
 
 
+def without_codes_among_letters(cells: pl.Series, variable: Variable) -> pl.Series:
+    """Null in place of codes such as 9996 in a survey's column of text, unless labelled answers."""
+    texts = cells.unique().drop_nulls()
+    codes = [
+        t for t in texts.filter(texts.str.contains("^9{2,}[5-9]$")) if t not in variable.categories
+    ]
+    return cells.set(cells.is_in(codes).fill_null(False), None) if codes else cells
+
+
 def _without(cells: pl.Series, pattern: str) -> pl.Series:
     return cells.set(cells.str.contains(pattern).fill_null(False), None)
 

@@ -50,6 +50,19 @@ def _distinct_names(sources: Sequence[Source]) -> list[str]:
     ]
 
 
+def check_can_pool(sources: Sequence[Source], cycle: Cycle, layout: Layout) -> None:
+    """Outside PISA, IDs restart in each country, and PIAAC's countries differ in their design."""
+    column = cycle.columns.country
+    if not (column and layout.student) or cycle.study == "PISA":
+        return
+    held = {v for s in sources if column in s.variables for v in s.read([column])[column].unique()}
+    if len(held - {None}) > 1:
+        raise InputError(
+            f"{cycle.title} has IDs and replicates within each country, so its countries cannot "
+            "count as one. Leave out `country`: the row Average counts each country once."
+        )
+
+
 def check_one_country(table: Table, layout: Layout, used: Collection[str]) -> None:
     """In a table with no known column of countries, look for another that holds several.
 

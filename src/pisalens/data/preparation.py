@@ -1,5 +1,6 @@
 """Gives each table its countries, and leaves it only the rows of one cycle and grade."""
 
+import re
 from collections.abc import Sequence
 
 from pisalens.data.cycles import Cycle, cycles, cycles_of_study
@@ -15,7 +16,7 @@ from pisalens.data.recognition import score_column
 from pisalens.data.selections import OneCycle, OneGrade, OnePopulation, TestedIn
 from pisalens.data.summary_rows import WithoutSummaryRows
 from pisalens.data.synonyms import country_column, named_country
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 
 GRADE_COLUMNS = ("IDGRADER", "IDGRADE")
 
@@ -39,8 +40,12 @@ def prepare(kinds: Kinds, main_kind: Kind, cycle: Cycle, options: Loading) -> Ki
                 source = View(source, constants={target: country})
         selections = _cycle_rows(source, cycle, options, target)
         stacks = cycle.populations
-        if stacks and stacks.column in source.variables and options.named_sample != ALL:
-            selections.append(OnePopulation(stacks, options.named_sample))
+        if (
+            stacks
+            and (levels := stacks.column_in(source.variables))
+            and options.named_sample != ALL
+        ):
+            selections.append(OnePopulation(levels, stacks.codes, options.named_sample))
         if kind is main_kind:
             design = cycle.design
             weights = (options.column_for("weight"), design.weight, *design.weights.values())
@@ -77,10 +82,26 @@ def _cycle_rows(source: Source, cycle: Cycle, options: Loading, country: str) ->
         selections.append(
             OneCycle(tuple(dating), witness, cycle.year if options.named_cycle else None, study)
         )
+    if options.named_cycle != ALL and not selections:
+        _check_one_questionnaire(source, possible if cycle.is_known else [])
     others = [other for other in cycles().values() if other.grade and other.grade != cycle.grade]
     if (score := score_column(source, cycle)) and any(score_column(source, c) for c in others):
         selections.append(TestedIn(score))
     return selections
+
+
+def _check_one_questionnaire(source: Source, possible: Sequence[Cycle]) -> None:
+    """Where each cycle names its questions anew, the names show that a table stacks several."""
+    years = [
+        cycle.year
+        for cycle in possible
+        if cycle.questions and any(map(re.compile(cycle.questions).match, source.variables))
+    ]
+    if len(set(years)) > 1 and len({cycle.study for cycle in possible}) == 1:
+        raise InputError(
+            f"{source.name} holds questions of {listing(years)}, so it stacks cycles. Add a YEAR "
+            "column and choose one with `cycle`, or count all rows as one with `cycle` set to all."
+        )
 
 
 def _grade_rows(source: Source, cycle: Cycle, options: Loading, country: str) -> list[RowSelection]:

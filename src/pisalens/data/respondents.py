@@ -100,7 +100,11 @@ def _held(whose: dict[Source, Respondents | None], cycle: Cycle, options: Loadin
 def _why_unused(source: Source, whose: Respondents | None, cycle: Cycle, *, is_chosen: bool) -> str:
     if whose is None:
         return "being about teachers"
-    if is_chosen or whose is not cycle.design.respondents:
+    if (
+        is_chosen
+        or whose is not cycle.design.respondents
+        or cycle.design.weight in source.variables
+    ):
         return about_others(whose)
     if is_named_supplement(source, cycle) or not any(n[:3] == "PV1" for n in source.variables):
         return f"for want of the {whose.singular} file"

@@ -8,6 +8,7 @@ from pisalens.data.identifiers import look_rounded
 from pisalens.data.keys import (
     COUNTRY,
     SCHOOL,
+    STRATUM,
     STUDENT,
     WEIGHT,
     check_complete,
@@ -19,8 +20,9 @@ from pisalens.data.keys import (
 )
 from pisalens.data.pooling_checks import FILE, check_one_sample
 from pisalens.design.facts import Respondents
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 
+MOST_UNITS_IN_A_STRATUM = 500
 ROW = "_row"
 """A student's place in the table as it is stored."""
 
@@ -46,6 +48,8 @@ def roster(frame: pl.DataFrame, contents: Contents, *, pools_samples: bool) -> p
             f"{frame[layout.school].drop_nulls()[0]}, which merges schools. Save them again in "
             "full, from the original file."
         )
+    if layout.school and layout.stratum:
+        keys = _nested_in_strata(keys)
     if not pools_samples:
         if layout.teacher:
             _check_links(keys, frame.select(layout.teacher), table.name)
@@ -56,6 +60,16 @@ def roster(frame: pl.DataFrame, contents: Contents, *, pools_samples: bool) -> p
         if len(counts) > 1:
             check_one_sample(keys, table, cycle)
     return keys.drop(FILE).sort(COUNTRY, SCHOOL, STUDENT, WEIGHT, ROW)
+
+
+def _nested_in_strata(keys: pl.DataFrame) -> pl.DataFrame:
+    """Sampling units may be numbered 1, 2… within each stratum, as PIAAC's VARUNIT is."""
+    if keys[SCHOOL].n_unique() > MOST_UNITS_IN_A_STRATUM:
+        return keys
+    units = keys.select(COUNTRY, STRATUM, SCHOOL).drop_nulls().unique()
+    if units.height < 1.5 * units.n_unique([COUNTRY, SCHOOL]):
+        return keys
+    return keys.with_columns(pl.concat_str(STRATUM, SCHOOL, separator=" ").alias(SCHOOL))
 
 
 def _check_links(keys: pl.DataFrame, teachers: pl.DataFrame, file: str) -> None:
@@ -72,5 +86,11 @@ def _told_apart(keys: pl.DataFrame, ids: pl.Series, contents: Contents) -> pl.Da
     if look_rounded(ids):
         return keys.with_columns(pl.lit(None, pl.Int64).alias(STUDENT))
     who, file = contents.design.respondents.singular, contents.students.name
+    links, columns = contents.cycle.links, contents.students.variables
+    if links and any(name in columns for name in (*links.weights, *links.ids[0], *links.ids[-1])):
+        raise InputError(
+            f"In {file}, students repeat, as they do for each of their teachers. Such a table "
+            f"needs {links.ids[0][0]} and a weight of the link file: {listing(links.weights)}."
+        )
     check_unique(keys.drop(ROW, FILE), student_keys(keys, contents.cycle), who, file)
     return keys

@@ -1,13 +1,12 @@
 """Picks the rows of one cycle, grade, sample or kind from a table that holds several."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
 from pisalens.data.cycles import Cycle
-from pisalens.data.cycles.facts import Populations
 from pisalens.data.dating import COUNTING_COLUMNS, filled_values, row_years
 from pisalens.data.identifiers import as_country
 from pisalens.data.options import MAIN
@@ -146,22 +145,24 @@ def _grade_codes(values: pl.Series) -> pl.Series:
 class OnePopulation(RowSelection):
     """One sample of a table that stacks several, such as TALIS's levels of schooling."""
 
-    facts: Populations
+    column: str
+    names: Mapping[int, str]
     wanted: str | None
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (self.facts.column,)
+        return (self.column,)
 
     def select(self, frame: pl.DataFrame, file: str) -> Selected:
-        codes = _grade_codes(frame[self.facts.column])
-        held = {code: self.facts.codes.get(code, str(code)) for code in codes.drop_nulls().unique()}
+        digits = frame[self.column].cast(pl.String).str.extract(r"(\d)(?:\.0)?\D*$")
+        codes = digits.cast(pl.Int64)
+        held = {code: self.names.get(code, str(code)) for code in codes.drop_nulls().unique()}
         wanted = self.wanted or MAIN
-        if len(held) < 2 and (not self.wanted or self.wanted not in self.facts.codes.values()):
+        if len(held) < 2 and (not self.wanted or self.wanted not in self.names.values()):
             return Selected()
         if not (own := [code for code, name in held.items() if name == wanted]):
             raise InputError(
-                f"By its {self.facts.column}, {file} holds no {wanted} sample. Choose one with "
+                f"By its {self.column}, {file} holds no {wanted} sample. Choose one with "
                 f"`sample`: {listing(sorted(held.values()))}."
             )
         kept = codes.is_in(own).fill_null(False)

@@ -18,6 +18,7 @@ COUNTRY_COLUMNS = (
 _OLDER_NAMES = {"JKINDIC": "JKREP"}
 _MERGE_SUFFIX = re.compile(r"(.+?)(?:[._][XY]|\.\.\.\d+)")
 _UNPADDED_PV = re.compile(r"([AB]S[A-Z]{4})([1-5])")
+_PADDED_REPLICATE = re.compile(r"([STC]RWGT)0([1-9])")
 _DESIGN = re.compile(
     r"CYC|YEAR|IDGRADER?|IDPOP|JK(ZONE|REP)|W_FST\w+|PV\d+[A-Z]\w+|[AB]S[A-Z]{4}0[1-5]"
 )
@@ -32,6 +33,11 @@ def with_usual_names(source: Source) -> Source:
             name = twin[1]
         elif (pv := _UNPADDED_PV.fullmatch(column)) and pv[1][2] in "MSRE":
             name = f"{pv[1]}0{pv[2]}"
+        elif padded := _PADDED_REPLICATE.fullmatch(column):
+            # Stacked cycles of ICILS have both spellings, each filled in its own rows.
+            name = padded[1] + padded[2]
+            synonyms[name] = [each for each in (name, column) if each in source.variables]
+            continue
         if name not in source.variables:
             synonyms.setdefault(name, []).append(column)
     return View(source, synonyms=synonyms) if synonyms else source

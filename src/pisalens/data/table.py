@@ -16,6 +16,7 @@ from pisalens.data.missing import (
     overlooked_codes,
     undeclared_codes,
     without_codes,
+    without_codes_among_letters,
     without_letters,
     without_words,
 )
@@ -101,6 +102,8 @@ class Table:
             values = self._from_text(values, variable)
         if variable.name in self._stated:
             return without_codes(values, variable.missing)
+        if values.dtype == pl.String and self._cycle.is_known:
+            values = without_codes_among_letters(values, variable)
         if not variable.missing:
             return without_codes(values, undeclared_codes(values, variable, self._cycle, self.name))
         parts = []

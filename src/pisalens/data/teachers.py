@@ -12,6 +12,7 @@ from pisalens.data.cycles.facts import LinkFacts
 from pisalens.data.discovery import open_files
 from pisalens.data.factors import with_factors_as_text
 from pisalens.data.iea_files import iea_name
+from pisalens.data.keys import COUNTRY, extract_keys
 from pisalens.data.kinds import Kind, by_columns, is_link
 from pisalens.data.options import Loading
 from pisalens.data.preparation import prepare
@@ -57,12 +58,12 @@ class Teachers:
     def has(self, name: str) -> bool:
         return name.upper() in self.variables
 
-    def subject_of(self, words: Collection[str]) -> str | None:
-        """Whose teachers the words of some expressions call for. None stands for all teachers."""
-        subjects = self.facts.subjects
-        for name, subject in subjects.items():
-            if subject.weight == self.options.column_for("weight"):
-                return name
+    def subject_of(self, words: Collection[str], analysed: Collection[str]) -> str | None:
+        """Whose teachers an analysis calls for. None stands for all teachers.
+
+        `words` are those of all its expressions, and `analysed` those outside `by` and `where`.
+        """
+        subjects, given = self.facts.subjects, self.options.column_for("weight")
         named = [word.upper() for word in words if self.has(word)]
         asked = [name for name in subjects if _any_match(subjects[name].variables, named)]
         if len(asked) > 1:
@@ -70,11 +71,24 @@ class Teachers:
                 f"{listing(named)} were answered by the teachers of {listing(asked)}, who are "
                 "different people with different weights. Analyse one subject's at a time."
             )
-        tested = [name for name in subjects if _any_match(subjects[name].scores, words)]
-        if not asked and self.options.column_for("weight") == self.facts.weight:
-            return None
-        fitting = asked or tested or self._subjects_held()
+        if given in self.facts.weights:
+            chosen = next((name for name in subjects if subjects[name].weight == given), None)
+            if chosen and asked and asked != [chosen]:
+                raise InputError(
+                    f"{given} weighs the {chosen} teachers, but {listing(named)} is about the "
+                    f"{asked[0]} teachers. Leave out `weight`."
+                )
+            return chosen
+        fitting = asked or self._tested(analysed) or self._tested(words) or self._subjects_held()
         return fitting[0] if len(fitting) == 1 else None
+
+    def unlinked(self, linked: Contents, countries: Iterable[str]) -> list[str]:
+        """Those of the students' countries that the link files lack."""
+        if not (column := linked.layout.country) or column not in linked.students.variables:
+            return []
+        rows = linked.students.read([column], verbatim=[column])
+        held = set(extract_keys(rows, linked.cycle, linked.layout)[COUNTRY].unique())
+        return [code for code in countries if code not in held]
 
     def weight_for(self, subject: str | None) -> str:
         return self.facts.subjects[subject].weight if subject else self.facts.weight
@@ -94,12 +108,10 @@ class Teachers:
                 f"its weight {weight}. Put it beside the student and teacher files."
             )
         answers = [table for table in self._questionnaires if self._is_for(subject, table)]
-        if self._questionnaires and not answers:
-            held = listing(table.name for table in self._questionnaires)
-            theirs = self.weight_for(self._subjects_held()[0])
+        if subject and subject not in (held := self._subjects_held() or [subject]):
             raise InputError(
-                f"The data hold no answers of {whom}, only {held}. Add their file, or to use these "
-                f"teachers with this score, set `weight` to {theirs}."
+                f"The data hold no answers of {whom}, only of {held[0]} teachers. Add their file, "
+                f"or to use these teachers here, set `weight` to {self.weight_for(held[0])}."
             )
         links = self._table([View(link, selections=[Weighted(weight)]) for link in self._links])
         layout = replace(base.layout, teacher=self._ids([links, *answers]))
@@ -159,6 +171,9 @@ class Teachers:
             )
         return ids
 
+    def _tested(self, words: Collection[str]) -> list[str]:
+        return [name for name, own in self.facts.subjects.items() if _any_match(own.scores, words)]
+
     def _subjects_in(self, table: Table) -> list[str]:
         subjects = self.facts.subjects.items()
         return [name for name, own in subjects if _any_match(own.variables, table.variables)]
@@ -172,8 +187,12 @@ class Teachers:
             return [
                 *dict.fromkeys(s for own in self._questionnaires for s in self._subjects_in(own))
             ]
-        # A table that the user merged shows it in its rows, since it may keep every weight.
+        # A table that the user merged shows it in its columns, or else in its rows.
+        if not self._links:
+            return []
         links, held = self._table(self._links), []
+        if asked := self._subjects_in(links):
+            return asked
         for name, subject in self.facts.subjects.items():
             if subject.weight in links.variables:
                 weights = links.read([subject.weight], verbatim=[subject.weight]).to_series()

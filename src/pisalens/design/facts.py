@@ -41,6 +41,8 @@ class SchemeColumns(Facts, frozen=True):
     """The column that says how many of the replicates the country uses."""
     fay: str
     """The column of Fay's coefficient."""
+    in_words: str = ""
+    """A column that names the scheme, and serves where `scheme` is absent."""
 
 
 class ReplicateFacts(Facts, frozen=True):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pisalens.design.facts import Respondents, SchemeColumns
+from pisalens.design.facts import Respondents, Scheme, SchemeColumns
 from pisalens.design.pooling import Floats
 from pisalens.design.replicates import (
     BUILT_REPLICATES,
@@ -95,18 +95,24 @@ class StatedByCountry(Method):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return (STORED_WEIGHTS, self.stated.scheme, self.stated.count, self.stated.fay)
+        stated = (self.stated.scheme, self.stated.count, self.stated.fay)
+        return (STORED_WEIGHTS, *filter(None, stated))
 
     def replicate(self, units: CountryUnits) -> Replicated:
         stated, weights = self.stated, units.columns[STORED_WEIGHTS].to_numpy()
         most = weights.shape[1] - 1
-        scheme = stated.codes.get(_one_number(units, stated.scheme))
+        scheme = stated.codes.get(_one_number(units, stated.scheme)) or _named_scheme(units, stated)
         if scheme is None:
             codes = listing(f"{code:g} ({name})" for code, name in stated.codes.items())
             raise _misstated(units, stated.scheme, f"one of {codes}")
         count = _one_number(units, stated.count)
         if count not in range(2, most + 1):
             raise _misstated(units, stated.count, f"one whole number from 2 to {most}")
+        if scheme == "FAY" and not stated.fay:
+            raise InputError(
+                f"{units.country} uses Fay's method, but the data lack its coefficient. Extract it "
+                "too, or describe the replicates with `replicates` and `fay`."
+            )
         fay = _one_number(units, stated.fay) if scheme == "FAY" else 0.0
         if not 0 <= fay < 1:
             raise _misstated(units, stated.fay, "one number from 0 up to 1")
@@ -151,7 +157,8 @@ class BuiltFromUnits(Method):
     def replicate(self, units: CountryUnits) -> Replicated:
         who = units.respondents.plural
         if units.schools is not None:
-            drawn, source = units.schools, "schools"
+            is_adults = units.respondents is Respondents.ADULTS
+            drawn, source = units.schools, "sampling units" if is_adults else "schools"
         elif self.school:
             raise InputError(f"In {units.country}, some {who} lack the school ID {self.school}.")
         else:
@@ -209,6 +216,13 @@ def _one_number(units: CountryUnits, column: str) -> float:
     """The number that a country's rows all hold in a column, or else NaN."""
     held = units.columns[column].cast(pl.Float64, strict=False).drop_nulls().unique()
     return float(held[0]) if len(held) == 1 else np.nan
+
+
+def _named_scheme(units: CountryUnits, stated: SchemeColumns) -> Scheme | None:
+    """The scheme that a country's rows all name in words, as in "JK2 - Jackknife 2"."""
+    texts = units.columns[stated.scheme].cast(pl.String).drop_nulls().unique()
+    named = [name for name in stated.codes.values() if texts.str.contains(f"(?i)^{name}").any()]
+    return named[0] if len(named) == len(texts) == 1 else None
 
 
 def _misstated(units: CountryUnits, column: str, expected: str) -> InputError:

@@ -38,10 +38,8 @@ def proficiency_levels(data: Dataset, variable: Variable) -> Scale:
     if not domain or not domain.levels:
         known = [name for name, domain in data.cycle.domains.items() if domain.levels]
         hint = (
-            f"They exist for {', '.join(known)}."
-            if known
-            else "`levels` takes bounds of your own as `cuts`."
-        )
+            f"They exist for {', '.join(known)}. " if known else ""
+        ) + "`levels` takes bounds of your own as `cuts`."
         raise UnsupportedError(
             f"{data.title} has no proficiency levels for {variable.name}. {hint}"
         )

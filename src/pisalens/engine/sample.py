@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pisalens.data.cases import CountryCases, check_design, country_cases
+from pisalens.data.cases import PERSON, CountryCases, check_design, country_cases
 from pisalens.data.dataset import Dataset
 from pisalens.data.readers.numbers import require_numbers
 from pisalens.data.scope import DataScope
@@ -131,9 +131,13 @@ class Sample:
         """
         present = self.frame.get_column(PRESENT).to_numpy()
         present = present if among is None else present * among
+        people = present
+        if PERSON in self.frame.columns and len(self):
+            numbers = self.frame.get_column(PERSON).to_numpy()
+            people = np.bincount(numbers - numbers.min(), present).clip(max=1)
         if self.schools is None:
-            return round(present.sum()), None
-        return round(present.sum()), int(np.count_nonzero(np.bincount(self.schools, present)))
+            return round(people.sum()), None
+        return round(people.sum()), int(np.count_nonzero(np.bincount(self.schools, present)))
 
 
 def is_small(students: int, schools: int | None) -> bool:

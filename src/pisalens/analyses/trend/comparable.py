@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 from msgspec import structs
@@ -20,6 +21,8 @@ from pisalens.language.variable import Variable
 
 Datasets = Mapping[int, Dataset]
 """Each cycle's data by its year, the earliest first."""
+SAME_QUESTION, SAME_WORDING = 0.5, 0.9
+"""How alike two cycles' labels must be for a trend at all, and for one without a flag."""
 NOT_RESCALED = "ESCS is not on one scale across cycles"
 
 
@@ -47,6 +50,10 @@ def made_comparable(
             f"{latest.cycle.study} scales most indices anew in each cycle, and {listing(indices)} "
             "may be among them. Compare its questions instead, or check the technical report."
         )
+    for name in _questions(datasets, used):
+        if labels := _reworded(datasets, name, SAME_WORDING):
+            flags.append(f"{name} may not be the same question in each cycle")
+            notes.append(f"{name} is labelled {labels}.")
     if (column := latest.cycle.new_respondents) and latest.has(column):
         is_new = (latest.read([column])[column] == 1).fill_null(False)
         datasets = {**datasets, max(datasets): latest.with_rows(~is_new)}
@@ -70,7 +77,39 @@ def _is_index(data: Dataset, variable: Variable) -> bool:
     )
 
 
+def _reworded(datasets: Datasets, name: str, likeness: float) -> str:
+    """A question's labels in the first two cycles where they are less alike than this, if any."""
+    labels = {}
+    for year, data in datasets.items():
+        stored = [
+            s.variables[name]
+            for t in data.contents.tables
+            for s in t.sources
+            if name in s.variables
+        ]
+        if stored and stored[0].label and data.cycle.reuses_names:
+            labels[year] = stored[0].label
+    for (year, label), (later, other) in pairwise(labels.items()):
+        # The IEA's labels run from the section to the item, with backslashes between.
+        one, two = (re.sub(r"\W", "", text.rpartition("\\")[2].lower()) for text in (label, other))
+        if SequenceMatcher(None, one, two).ratio() < likeness:
+            return f"{label!r} in {year} and {other!r} in {later}"
+    return ""
+
+
+def _questions(datasets: Datasets, used: Sequence[Variable]) -> list[str]:
+    """The variables whose meaning only their files' labels show."""
+    cycles = [data.cycle for data in datasets.values()]
+    return [v.name for v in used if not v.pvs and not all(v.name in c.variables for c in cycles)]
+
+
 def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
+    for name in _questions(datasets, used):
+        if labels := _reworded(datasets, name, SAME_QUESTION):
+            raise InputError(
+                f"{name} is labelled {labels}, so it is another question. Find each cycle's name "
+                "with the command `pisalens variables DATA`, and analyse the cycles one by one."
+            )
     for before, after in pairwise(data.cycle for data in datasets.values()):
         if changed := [v.name for v in used if is_redefined(v.name, before, after)]:
             raise InputError(
@@ -85,6 +124,9 @@ def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
             f"Background is measured by {each}, so it has no trend. Group by a question that "
             "every cycle holds under one name."
         )
+    for year, data in datasets.items():
+        if absent := [variable.name for variable in used if not data.has(variable.name)]:
+            raise InputError(f"The data of {year} lack {listing(absent)}, so it has no trend.")
 
 
 def check_assumptions(results: Mapping[int, Estimates]) -> None:

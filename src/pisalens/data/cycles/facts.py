@@ -79,6 +79,8 @@ class OtherRespondents(Facts, frozen=True):
     zone: str | None = None
     half: str | None = None
     sex: tuple[AliasRule, ...] = ()
+    variables: str = ""
+    """A regular expression for the names of their answers, where these cannot be joined."""
 
 
 class Subject(Facts, frozen=True):
@@ -114,10 +116,14 @@ class LinkFacts(Facts, frozen=True):
 
 
 class Populations(Facts, frozen=True):
-    """The column that tells a survey's samples apart where one table holds several."""
+    """What tells a survey's samples apart where one table holds several."""
 
-    column: str
+    columns: tuple[str, ...]
+    """Any of these serves. Its last digit is the code."""
     codes: Mapping[int, str]
+
+    def column_in(self, held: Collection[str]) -> str | None:
+        return next((name for name in self.columns if name in held), None)
 
 
 class ListedVariable(Facts, frozen=True):
@@ -231,6 +237,8 @@ class Cycle(Facts, frozen=True, dict=True):
     """The name of one country's file, from its code, where the IEA's way of naming is not used."""
     marks: tuple[str, ...] = ()
     """Columns that speak for this cycle, each perhaps with a word of its label after a colon."""
+    questions: str = ""
+    """A regular expression for the start of the names that only this cycle's questions have."""
     lacks: tuple[str, ...] = ()
     """Columns that speak against this cycle."""
     kinds: FileKinds = FileKinds()
@@ -262,6 +270,8 @@ class Cycle(Facts, frozen=True, dict=True):
     regions: Mapping[str, str] = {}
     """The country of each region whose code has meant different places."""
     withheld: Mapping[str, WithheldScores] = {}
+    has_benchmarks: bool = True
+    """Whether the regions that the IEA calls benchmarking participants stay out of averages."""
     outside_average: tuple[str, ...] = ()
     """The countries that the publisher's average of all participants leaves out."""
 
