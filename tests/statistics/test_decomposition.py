@@ -136,6 +136,15 @@ def test_a_small_or_absent_side_is_flagged(small):
     assert flags["Average"] == "without XAA and XAB"
 
 
+def test_the_average_leaves_out_a_gap_that_cannot_be_decomposed(small):
+    twin = pl.when(CNT="XAA").then("ST004D01T").otherwise("AGE")
+    result = pisa.decompose(small.students.with_columns(TWIN=twin), "read ~ TWIN", by="sex")
+    average = terms(result, country="Average")
+    assert average["gap"][0] == pytest.approx(average["explained"][0] + average["unexplained"][0])
+    assert set(result.table.filter(country="Average")["flag"]) == {"without XAA"}
+    assert "[XAA]" not in pisa.plot(result).to_json()
+
+
 def test_a_category_that_a_replicate_drops_leaves_the_errors_known():
     frame = pl.read_csv(ORACLES / "simulated-timss-2019.csv")
     data = pisa.load(frame, cycle="timss8-2019", define="RARE = IDSCHOOL = 7")
@@ -222,6 +231,11 @@ def test_what_means_nothing_is_refused(students, formula, options, message):
         options = options | {"against": students.with_columns(CYC=pl.lit(code))}
     with pytest.raises(InputError, match=message):
         pisa.decompose(students, formula, **options)
+
+
+def test_the_cycle_that_lacks_a_variable_is_named(students):
+    with pytest.raises(InputError, match=r"PISA 2015.*no variable 'AGE'"):
+        pisa.decompose(students, "read ~ AGE", against=as_2015(students.drop("AGE")))
 
 
 def test_a_change_repeats_from_its_record(run, tmp_path):

@@ -166,5 +166,5 @@ def test_each_has_its_figures(data, options):
     described = pisa.describe(data, "math,sector", **options)
     assert "% missing" in pisa.plot(described, "description").to_json()
     scale = pisa.reliability(data, "math,read,0 - scie", **options)
-    assert "Cronbach" in pisa.plot(scale, "alpha").to_json()
+    assert "seem reversed: 0 - scie" in pisa.plot(scale, "alpha").to_json()
     assert "0 - scie (reversed?)" in pisa.plot(scale, "items").to_json()

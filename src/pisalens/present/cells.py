@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+import altair as alt
 import polars as pl
 
 from pisalens.present.atlas import Atlas
+from pisalens.present.figures.base import country_axis, rows_axis
 from pisalens.present.results import Result
 
 
@@ -42,6 +44,13 @@ def named_cells(result: Result, atlas: Atlas, detail: pl.Expr) -> pl.DataFrame:
     return frame.with_columns(
         name="series" if has_one_country else pl.format("{}: {}", "name", "series")
     )
+
+
+def cells_axis(frame: pl.DataFrame, atlas: Atlas) -> alt.Y:
+    """Put one row of each of some `named_cells` down the side. Countries go by their estimates."""
+    if frame["series"].n_unique() > 1:
+        return rows_axis(frame["name"].to_list())
+    return country_axis(atlas, frame.sort("estimate", descending=True)["country"].to_list())
 
 
 def sole_place(frame: pl.DataFrame, atlas: Atlas) -> str:

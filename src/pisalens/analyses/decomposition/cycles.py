@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pisalens.analyses.decomposition.arithmetic import Side, condensed, decomposed, joined
-from pisalens.analyses.decomposition.groups import with_comparisons
+from pisalens.analyses.decomposition.groups import averaged, with_comparisons
 from pisalens.analyses.decomposition.predictors import Block, Predictors, blocks_of, lasting_label
 from pisalens.analyses.trend.alignment import Aligned
 from pisalens.analyses.trend.comparable import check_assumptions
@@ -118,7 +118,7 @@ def between_cycles(formula: str, query: Query, cycles: Aligned, *, detail: bool)
         notes=tuple(dict.fromkeys([*backward.notes, *forward.notes, *notes])),
         withheld={},
     )
-    return replace(query, data=datasets[after], members=cycles.averaged).with_average(found)
+    return averaged(found, replace(query, data=datasets[after], members=cycles.averaged))
 
 
 def _change(later: Row, earlier: Row, links: Sequence[Link]) -> Row:

@@ -17,6 +17,7 @@ from pisalens.analyses.decomposition.arithmetic import (
 )
 from pisalens.analyses.decomposition.predictors import Predictors, blocks_of
 from pisalens.analyses.gap import as_labels, pairs_of_groups
+from pisalens.engine.averages import with_average
 from pisalens.engine.estimates import SMALL_CELL, Estimates, Row
 from pisalens.engine.query import Measured, Query, Terms
 from pisalens.engine.sample import Sample, is_small
@@ -59,7 +60,14 @@ def between_groups(formula: str, query: Query, sides: list[str], *, detail: bool
     rows = (replace(r, group=(*r.group, text)) for text, own in parts.items() for r in own.rows)
     by_country = {country: place for place, country in enumerate(query.data.countries)}
     ordered = sorted(rows, key=lambda row: by_country[row.country])
-    return query.with_average(with_comparisons(first, ordered, [*parts]))
+    return averaged(with_comparisons(first, ordered, [*parts]), query)
+
+
+def averaged(found: Estimates, query: Query) -> Estimates:
+    """With the average of the countries whose gap could be decomposed, so that its parts add up."""
+    known = {(r.country, r.group) for r in found.rows if r.term == EXPLAINED and r.is_sound}
+    rows = (row for row in found.rows if (row.country, row.group) in known)
+    return with_average(found, query.data, query.average, query.members, rows)
 
 
 def with_comparisons(base: Estimates, rows: Iterable[Row], names: Sequence[str]) -> Estimates:

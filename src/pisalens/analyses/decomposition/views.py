@@ -8,7 +8,14 @@ import polars as pl
 from pisalens.analyses.decomposition.arithmetic import EXPLAINED, GAP, PART, UNEXPLAINED
 from pisalens.engine.estimates import Row
 from pisalens.present.atlas import Atlas
-from pisalens.present.cells import leading_country, named_cells, pivot_terms, sole_place, sound_rows
+from pisalens.present.cells import (
+    cells_axis,
+    leading_country,
+    named_cells,
+    pivot_terms,
+    sole_place,
+    sound_rows,
+)
 from pisalens.present.figures.base import (
     COLOURS,
     INK,
@@ -34,11 +41,14 @@ MOST_COLOURED, MOST_COMPARED, MOST_SENTENCES = 8, 12, 4
 def draw_bars(result: Result, atlas: Atlas) -> Chart | None:
     """Stack each gap's parts from zero, those that raise it to the right."""
     frame = named_cells(result, atlas, pl.format("{} {}", "term", with_interval(2)))
-    gaps = frame.filter(term=GAP).sort("estimate", descending=True)
+    frame = frame.filter((pl.col("term") == EXPLAINED).any().over("name"))
+    gaps = frame.filter(term=GAP)
     if gaps.height < 2:
         return None
     terms = _variables(result)
-    terms = terms if len(terms) <= MOST_COLOURED else [EXPLAINED]
+    # The bars must add up, which they cannot where a variable's part is unknown.
+    is_complete = frame["term"].is_in(terms).sum() == len(terms) * gaps.height
+    terms = terms if is_complete and len(terms) <= MOST_COLOURED else [EXPLAINED]
     labels = {term: _label(term) for term in (*terms, UNEXPLAINED)}
     value = pl.col("estimate")
     end = value.cum_sum().over("name", value > 0)
@@ -47,7 +57,7 @@ def draw_bars(result: Result, atlas: Atlas) -> Chart | None:
         .sort(pl.col("term") == UNEXPLAINED, maintain_order=True)
         .with_columns(start=end - value, end=end, part=pl.col("term").replace(labels))
     )
-    y, names = rows_axis(gaps["name"].to_list()), [*labels.values()]
+    y, names = cells_axis(gaps, atlas), [*labels.values()]
     colour = alt.Color(
         "part:N",
         scale=alt.Scale(domain=names, range=[*COLOURS[: len(terms)], LIGHT_GREY]),

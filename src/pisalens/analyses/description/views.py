@@ -84,14 +84,16 @@ def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
     records = []
     for name, own in by_variable(result).items():
         assert isinstance(own, Result)
-        headings = {"mean": "Mean", "sd": "SD"} if _is_number(own) else {}
+        headings = {MISSING: "Missing (%)"} | (
+            {"mean": "Mean", "sd": "SD"} if _is_number(own) else {}
+        )
         variable = name or own.title.rpartition(": ")[0]
         for row in own.rows:
             group = ", ".join(row.group) or "All"
             heading = headings.get(row.term, f"{row.term} (%)")
             records.append((row.country, variable, heading, group, _cell(row)))
             if row.term == MISSING:
-                everyone = f"{result.respondents.plural}, with or without a value"
+                everyone = f"{result.respondents.plural.capitalize()}, with or without a value"
                 records.append((row.country, variable, everyone, group, f"{row.students:,}"))
     columns = ["country", "variable", "statistic", "group", "value"]
     frame = pl.DataFrame(records, dict.fromkeys(columns, pl.String), orient="row")

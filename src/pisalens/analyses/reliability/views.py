@@ -1,13 +1,22 @@
 """How a scale's reliability is shown: alpha in each country, and what each item adds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import altair as alt
 import polars as pl
 
 from pisalens.analyses.reliability.request import ALPHA, ITEM_TOTAL, WITHOUT, runs_against
+from pisalens.engine.estimates import Row
+from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
-from pisalens.present.cells import leading_country, named_cells, pivot_terms, sole_place, sound_rows
+from pisalens.present.cells import (
+    cells_axis,
+    leading_country,
+    named_cells,
+    pivot_terms,
+    sole_place,
+    sound_rows,
+)
 from pisalens.present.figures.base import (
     Chart,
     Figure,
@@ -26,11 +35,13 @@ PANEL_WIDTH = 250
 
 
 def draw_alpha(result: Result, atlas: Atlas) -> Chart | None:
-    frame = named_cells(result, atlas, DETAIL).filter(term=ALPHA).sort("estimate", descending=True)
+    frame = named_cells(result, atlas, DETAIL).filter(term=ALPHA)
     if frame.height < 2:
         return None
-    drawn = intervals(frame, rows_axis(frame["name"].to_list()), "Cronbach's alpha")
-    return drawn.properties(title=sole_place(frame, atlas))
+    drawn = intervals(frame, cells_axis(frame, atlas), "Cronbach's alpha")
+    turned = _reversed(result.rows)
+    warning = f"Lowered by items that seem reversed: {listing(turned)}" if turned else ""
+    return drawn.properties(title=" · ".join(filter(None, [sole_place(frame, atlas), warning])))
 
 
 def draw_items(result: Result, atlas: Atlas) -> Chart | None:
@@ -41,7 +52,8 @@ def draw_items(result: Result, atlas: Atlas) -> Chart | None:
     series = frame["series"].unique(maintain_order=True).to_list()
     if len(series) > MOST_SERIES:
         return None
-    marked = {item: f"{item} (reversed?)" for item in _reversed(result, code)}
+    turned = _reversed(row for row in result.rows if row.country == code)
+    marked = {item: f"{item} (reversed?)" for item in turned}
     alphas, panels = frame.filter(term=ALPHA)["estimate"], []
     headings = {ITEM_TOTAL: "Correlation with the other items", WITHOUT: "Alpha without the item"}
     for prefix, heading in headings.items():
@@ -58,10 +70,9 @@ def draw_items(result: Result, atlas: Atlas) -> Chart | None:
     return alt.hconcat(*panels).properties(title=atlas.name(code)) if panels else None
 
 
-def _reversed(result: Result, country: str) -> list[str]:
-    rows = (row for row in result.rows if row.country == country)
+def _reversed(rows: Iterable[Row]) -> list[str]:
     items = ((row.term.removeprefix(ITEM_TOTAL), row.flags) for row in rows)
-    return [item for item, flags in items if runs_against(item) in flags]
+    return [*dict.fromkeys(item for item, flags in items if runs_against(item) in flags)]
 
 
 def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
