@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Singles
 from pisalens.analyses.predictors.models.base import Fitted, Linear
@@ -32,7 +33,7 @@ class Explainer:
     def explain(self, fitted: Fitted, outcomes: int) -> Explained:
         sizes, at_levels, interactions = [], [], []
         for model in map(fitted.one, range(outcomes)):
-            answers, gaps = self.apart_from_gaps(self.shap(model))
+            answers, gaps = self._apart_from_gaps(self._shap(model))
             grouped = np.array([answers[unit].sum(axis=0) for unit in self.units])
             has_gaps = bool(self.students.encoding.with_no_answer)
             sizes.append(self._tally(np.abs(np.vstack([grouped, gaps]) if has_gaps else grouped)))
@@ -41,7 +42,7 @@ class Explainer:
         weights = [self._tally_levels(np.ones_like(answers))] * outcomes
         return Explained(*map(_side_by_side, (sizes, at_levels, weights, interactions)))
 
-    def shap(self, model: Fitted) -> Singles:
+    def _shap(self, model: Fitted) -> Singles:
         """Give one outcome's SHAP values, shaped (blocks, students)."""
         if isinstance(model, Boosted):
             return model.shap(self.students)[0]
@@ -51,7 +52,7 @@ class Explainer:
         training[self.test] = 0
         return np.asarray(terms - (terms @ training / training.sum())[:, None])
 
-    def apart_from_gaps(self, shap: Singles) -> tuple[Singles, Singles]:
+    def _apart_from_gaps(self, shap: Singles) -> tuple[Singles, Singles]:
         """Part SHAP values into what the answers say, and what answering or not says.
 
         A variable's values lean one way for all who answered, only because they did. That lean
@@ -75,15 +76,12 @@ class Explainer:
 
     def _tally_levels(self, values: Singles) -> Tally:
         """Sum each block's values over the students at each of its levels."""
-        levels = np.arange(self.students.encoding.level_starts[-1])
-        own, tested = (
-            self.students.own_levels.T,
-            np.zeros((len(levels), len(self.test)), np.float32),
-        )
-        np.put_along_axis(tested, own[:, self.test], values[:, self.test], axis=0)
-        by_weight = tested @ self.test_weights.T
-        everyone = np.bincount(own.ravel(), (values * self.full_weight).ravel(), len(levels))
-        return Tally(levels, by_weight[:, :1], by_weight, np.asarray(everyone, float))
+        own, count = self.students.own_levels.T, self.students.encoding.level_starts[-1]
+        places = own[:, self.test].ravel(), np.tile(np.arange(len(self.test)), len(own))
+        tested = coo_array((values[:, self.test].ravel(), places), (count, len(self.test)))
+        by_weight = tested.tocsr() @ self.test_weights.T
+        everyone = np.bincount(own.ravel(), (values * self.full_weight).ravel(), count)
+        return Tally(np.arange(count), by_weight[:, :1], by_weight, np.asarray(everyone, float))
 
     def _tally_interactions(self, model: Fitted) -> Tally:
         keys, rows = self._pairs_in(model)
