@@ -47,7 +47,8 @@ class Wrapping(Statistic):
             given["statistic"] = inner
         for unknown in self.passed.keys() - kind.options().keys():
             raise self._misplaced(unknown, name)
-        arguments = [each.name for each in options_of(kind).values() if each.is_positional]
+        positional = (each for each in options_of(kind).values() if each.is_positional)
+        arguments = [each.name for each in positional if not each.takes_several]
         values = [subject] if len(arguments) == 1 else split_expressions(subject)
         if len(values) != len(arguments):
             raise InputError(f"`{name}` takes {len(arguments)} variables, as in math,ESCS.")

@@ -54,7 +54,7 @@ def read_settings(path: Path, kind: type[Request], given: Collection[str]) -> di
             "not. Give the command's options anew, without --settings."
         )
     for name, each in known.items():
-        if each.is_positional and name not in settings and name not in given:
+        if each.is_positional and not each.takes_several and name not in (*settings, *given):
             raise InputError(f"{path} does not record its {name}. Give that on the command line.")
     _refuse_connections(path, settings)
     return settings

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import erfc, inf, isfinite, nan, sqrt
+from math import erfc, exp, inf, isfinite, log, nan, sqrt
 
 from pisalens.design.pooling import Z95, Floats, Replication, pool
 
@@ -27,7 +27,7 @@ class Summary:
     ci_low: float = nan
     ci_high: float = nan
     p_value: float = nan
-    """Two-sided, against a true value of 0."""
+    """Two-sided, against a true value of 0, or of 1 for a ratio."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Estimate:
     parts: Mapping[Replication, Floats] = field(default_factory=dict)
     """Its draws in each independent sample, shaped (plausible values, weights)."""
     analytic: tuple[Analytic, ...] = ()
+    is_ratio: bool = False
+    """Whether it is tested against 1, with an interval that is symmetric in its logarithm."""
 
     @cached_property
     def pooled(self) -> tuple[float, float]:
@@ -55,6 +57,10 @@ class Estimate:
     @cached_property
     def summary(self) -> Summary:
         value, se = (number if isfinite(number) else nan for number in self.pooled)
+        if self.is_ratio and value > 0:
+            logged = Estimate(analytic=(Analytic(None, log(value), (se / value) ** 2),)).summary
+            low, high = (exp(min(end, 700)) for end in (logged.ci_low, logged.ci_high))
+            return Summary(value, se, low, high, logged.p_value)
         ratio = abs(value) / se if se else inf * abs(value)
         critical, p_value = Z95, erfc(ratio / sqrt(2))
         if isfinite(degrees := self.degrees_of_freedom):
@@ -112,4 +118,5 @@ def mean_of_runs(values: Floats, sample: Hashable) -> Estimate:
 
 def average(estimates: Sequence[Estimate]) -> Estimate:
     """The unweighted mean."""
-    return sum(estimates[1:], estimates[0]) * (1 / len(estimates))
+    mean = sum(estimates[1:], estimates[0]) * (1 / len(estimates))
+    return replace(mean, is_ratio=estimates[0].is_ratio)

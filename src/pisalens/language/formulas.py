@@ -60,6 +60,20 @@ def parse_formula(text: str) -> Formula:
     return Formula(sides[0], tuple(sorted(terms, key=len)))
 
 
+def split_absorbed(text: str) -> tuple[str, str | None]:
+    """`read ~ ESCS | school` as the formula itself, and the variable whose effects it absorbs."""
+    *outcome, terms = split_outside_brackets(text, "~")
+    terms, *absorbed = split_outside_brackets(terms, "|")
+    if not outcome or not absorbed:
+        return text, None
+    if len(absorbed) > 1 or not absorbed[0] or len(split_outside_brackets(absorbed[0], "+")) > 1:
+        raise InputError(
+            f"{text!r} must have one variable after its |, as in read ~ ESCS | school. Enter any "
+            "other as categories, with C(X)."
+        )
+    return " ~ ".join([*outcome, terms]), absorbed[0]
+
+
 def too_many_terms(count: str) -> InputError:
     return InputError(
         f"The formula has {count} terms; the limit is {MOST_TERMS}. Each category counts as one, "

@@ -1,1 +1,1 @@
-"""Linear and logistic regression, with plausible values on either side."""
+"""Linear, logistic, multinomial and quantile regression, with plausible values on either side."""

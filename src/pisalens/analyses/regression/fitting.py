@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pisalens.design.pooling import Floats
 from pisalens.design.weighted import centred, covariances
 
-COLLINEAR = 1e-7
+COLLINEAR, NEGLIGIBLE = 1e-7, 1e-6
 MOST_STEPS = 30
 PRODUCTS_AT_ONCE, STUDENTS_AT_ONCE = 2**21, 1024
 
@@ -25,6 +25,10 @@ class Basis:
     """Shaped (rank, terms): turns coefficients on the basis into those of the terms."""
     identified: NDArray[np.bool_]
     """False for each term that some others can stand in for."""
+    dependencies: Floats
+    """Shaped (terms less rank, terms): orthonormal mixes of the scaled terms that are 0 for all."""
+    norms: Floats
+    """What each term was divided by for that."""
 
     @classmethod
     def of(cls, design: Floats, weight: Floats) -> "Basis":
@@ -35,7 +39,18 @@ class Basis:
         _, singular, axes = np.linalg.svd(np.linalg.qr(weighted.T / norms, mode="r"))
         rank = int((singular > COLLINEAR * singular[0]).sum())
         to_terms = axes[:rank] / singular[:rank, None] / norms
-        return cls(to_terms @ design, to_terms, (np.abs(axes[rank:]) < 1e-6).all(axis=0))
+        identified = (np.abs(axes[rank:]) < NEGLIGIBLE).all(axis=0)
+        return cls(to_terms @ design, to_terms, identified, axes[rank:], norms)
+
+    def stand_ins(self, term: int) -> NDArray[np.intp]:
+        """The other terms that are collinear with one."""
+        shared = np.flatnonzero(np.abs(self.dependencies[:, term] @ self.dependencies) > NEGLIGIBLE)
+        return shared[shared != term]
+
+    def determines(self, change: Floats) -> bool:
+        """Whether the fit tells what follows from a change in the design, of the design's shape."""
+        scaled = change / self.norms[:, None]
+        return bool((np.abs(self.dependencies @ scaled) <= NEGLIGIBLE * np.abs(scaled).max()).all())
 
 
 def fit_linear(basis: Basis, outcomes: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -54,10 +69,15 @@ def fit_linear(basis: Basis, outcomes: Floats, weights: Floats) -> tuple[Floats,
         products = (residuals[:, None, part] * x[:, part]).reshape(-1, len(by_student[part]))
         moments += (products @ by_student[part]).reshape(moments.shape)
     moments = (moments / totals).transpose(0, 2, 1)
-    steps = np.einsum("rij,mrj->mri", _inverse(gram / totals[:, None, None]), moments)
+    steps = np.einsum("rij,mrj->mri", inverses(gram / totals[:, None, None]), moments)
     unexplained = residuals**2 @ by_student / totals - (steps * moments).sum(axis=-1)
     total = covariances(centred(outcomes), centred(outcomes), weights)
     return (start[:, None] + steps) @ basis.to_terms, 1 - unexplained / total
+
+
+def weighted_grams(x: Floats, by_student: Floats) -> Floats:
+    """X'WX shaped (weights, terms, terms), from weights shaped (students, weights)."""
+    return np.asarray(sum(_gram(x[:, part], by_student[part]) for part in _parts(x, 1)))
 
 
 def term_direction(basis: Basis, term: int, weights: Floats) -> Floats:
@@ -67,8 +87,8 @@ def term_direction(basis: Basis, term: int, weights: Floats) -> Floats:
     """
     x, by_student = basis.columns, weights.T
     totals = np.ones(len(by_student)) @ by_student
-    gram = sum(_gram(x[:, part], by_student[part]) for part in _parts(x, 1))
-    on_basis = _inverse(gram / totals[:, None, None]) @ basis.to_terms[:, term] / totals[:, None]
+    gram = weighted_grams(x, by_student)
+    on_basis = inverses(gram / totals[:, None, None]) @ basis.to_terms[:, term] / totals[:, None]
     return np.asarray((x.T @ on_basis.T).T)
 
 
@@ -100,7 +120,7 @@ def _newton(x: Floats, by_student: Floats, observed: Floats, coefficients: Float
             gradient -= (x[:, part] @ expected).T
             expected *= np.subtract(1, chance, out=chance)
             hessian += _gram(x[:, part], expected)
-        step = np.einsum("rij,rj->ri", _inverse(hessian / scale), gradient / scale)
+        step = np.einsum("rij,rj->ri", inverses(hessian / scale), gradient / scale)
         coefficients = coefficients + step
         # Convergence is quadratic, so a step this small leaves an error near 1e-10.
         unsettled = np.abs(step).max(axis=1) > 2e-5
@@ -132,7 +152,7 @@ def _triangle(size: int) -> tuple[NDArray[np.intp], ...]:
     return rows, columns, mirrored
 
 
-def _inverse(grams: Floats) -> Floats:
+def inverses(grams: Floats) -> Floats:
     """NaN for those that are singular, as when a replicate drops a whole category."""
     identity = np.eye(grams.shape[1])
     usable = np.asarray(np.isfinite(grams).all(axis=(1, 2), keepdims=True))

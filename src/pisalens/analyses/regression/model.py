@@ -1,7 +1,7 @@
 """A formula on some data: its variables, its categories and its columns."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, reduce
 from itertools import product
 from operator import mul
@@ -11,7 +11,14 @@ from pisalens.engine.estimates import SMALL_CELL
 from pisalens.engine.query import Query
 from pisalens.engine.sample import Sample, is_small
 from pisalens.errors import InputError
-from pisalens.language.formulas import MOST_TERMS, parse_formula, too_many_terms
+from pisalens.language.formulas import (
+    MOST_TERMS,
+    Factor,
+    Formula,
+    Term,
+    parse_formula,
+    too_many_terms,
+)
 from pisalens.language.model_matrix import (
     Categories,
     Column,
@@ -26,29 +33,53 @@ from pisalens.language.variable import Code, Variable
 
 
 @dataclass(frozen=True)
+class Specification:
+    """A formula's variables and terms, before it is known which students are in the model."""
+
+    outcome: Variable
+    terms: Sequence[Term]
+    predictors: Mapping[Factor, Predictor]
+
+    @classmethod
+    def of(cls, formula: Formula, query: Query) -> "Specification":
+        outcome = query.variable(formula.outcome)
+        factors = dict.fromkeys(factor for term in formula.terms for factor in term)
+        return cls(outcome, formula.terms, {each: predictor(each, query.scope) for each in factors})
+
+    @property
+    def variables(self) -> list[Variable]:
+        """The outcome, and then the predictors."""
+        return [self.outcome, *(each.variable for each in self.predictors.values())]
+
+
+@dataclass(frozen=True)
 class Model:
     outcome: Variable
     predictors: list[Variable]
     columns: list[Column]
     references: dict[str, str]
     """By categorical predictor, the label of the category that the others are compared with."""
+    categories: Mapping[Predictor, Categories] = field(default_factory=dict)
 
     @classmethod
     def of(cls, text: str, query: Query) -> "Model":
-        formula = parse_formula(text)
-        outcome = query.variable(formula.outcome)
-        factors = dict.fromkeys(factor for term in formula.terms for factor in term)
-        predictors = {factor: predictor(factor, query.scope) for factor in factors}
-        variables = [each.variable for each in predictors.values()]
-        categorical = [each for each in predictors.values() if each.is_categorical]
-        categories = _categories(query, categorical, [outcome, *variables])
-        own = columns(formula.terms, predictors, categories)
+        specification = Specification.of(parse_formula(text), query)
+        return cls.among(specification, query, specification.variables)
+
+    @classmethod
+    def among(
+        cls, specification: Specification, query: Query, required: Sequence[Variable]
+    ) -> "Model":
+        """The model for the students who have a value for each of the `required` variables."""
+        categorical = [each for each in specification.predictors.values() if each.is_categorical]
+        categories = find_categories(query, categorical, required)
+        own = columns(specification.terms, specification.predictors, categories)
         references = {
             piece.name: categories[piece.predictor].labels[categories[piece.predictor].reference]
             for column in own
             for piece in column.compared_with
         }
-        return cls(outcome, variables, own, references)
+        return cls(specification.outcome, specification.variables[1:], own, references, categories)
 
     def matrix(self, sample: Sample) -> Floats:
         """Shaped (columns, students), under the plausible value in view."""
@@ -94,7 +125,7 @@ def _cells(column: Column, is_indicator: Callable[[Predictor], bool]) -> Iterato
         yield from map(frozenset, product(*sides))
 
 
-def _categories(
+def find_categories(
     query: Query, predictors: Sequence[Predictor], variables: Sequence[Variable]
 ) -> dict[Predictor, Categories]:
     """The categories of the students in the model.

@@ -117,12 +117,17 @@ def intervals(
     *,
     series: Sequence[str] = (),
     zero: bool = False,
+    log: bool = False,
     width: int = WIDTH,
 ) -> alt.LayerChart:
-    """Draw estimates with their intervals: a row per `name`, side by side for each `series`."""
+    """Draw estimates with their intervals: a row per `name`, side by side for each `series`.
+
+    With `log`, the axis is logarithmic, and the line that `zero` asks for is at one.
+    """
     if frame["name"].n_unique() == 1 and len(series) > 1:
         rows_of = rows_axis(series)
-        drawn = intervals(frame.with_columns(name="series"), rows_of, title, zero=zero, width=width)
+        renamed = frame.with_columns(name="series")
+        drawn = intervals(renamed, rows_of, title, zero=zero, log=log, width=width)
         return drawn.properties(title=frame["name"][0])
     rows = frame["name"].n_unique()
     step = (
@@ -153,6 +158,8 @@ def intervals(
         scale=alt.Scale(zero=zero, padding=6),
         axis=alt.Axis(tickCount=max(width // 80, 3)),
     )
+    if log:
+        x = _ratio_axis(frame, title)
     layers = [
         base.mark_rule(strokeWidth=1.3, opacity=0.75).encode(x=x, x2="ci_high:Q"),
         base.mark_point(filled=True, opacity=1, size=26 if series and rows >= 20 else 46).encode(
@@ -160,8 +167,19 @@ def intervals(
         ),
     ]
     if zero:
-        layers.insert(0, reference_line(0))
+        layers.insert(0, reference_line(1 if log else 0))
     return alt.LayerChart(layer=layers).properties(width=width, height=max(step * rows, 28))
+
+
+def _ratio_axis(frame: pl.DataFrame, title: str | None) -> alt.X:
+    """Make a logarithmic axis, whose ticks lie as far above one as below it."""
+    ends = frame.select(pl.max_horizontal(1 / pl.col("ci_low"), "ci_high").max()).item()
+    above = [1.1, 1.25, 1.5, 2] if ends < 2.5 else [2, 5, 10, 20, 50, 100, 1000]
+    ticks = sorted({1, *above, *(round(1 / tick, 3 if tick > 100 else 2) for tick in above)})
+    axis = alt.Axis(values=ticks, format=".4~g", labelOverlap="greedy")
+    return alt.X(
+        "ci_low:Q", title=title, scale=alt.Scale(type="log", nice=False, padding=8), axis=axis
+    )
 
 
 def reference_line(x: float) -> alt.Chart:

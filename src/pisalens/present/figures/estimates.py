@@ -34,6 +34,8 @@ class Axes:
     """Whether the terms have different units, so that they never share an axis."""
     starts_at_zero: bool = False
     """Whether an axis that the terms share starts at zero."""
+    are_ratios: bool = False
+    """Whether the contrasts are read against a line at one, on a logarithmic axis."""
 
 
 def estimates_figure(axes: Axes) -> Figure[Result]:
@@ -48,10 +50,10 @@ def _draw(axes: Axes, result: Result, atlas: Atlas) -> Chart | None:
     frame = atlas.named(frame, detail).with_columns(is_contrast=axes.is_contrast)
     series = _distinct(frame["series"]) if result.by else []
     if frame["country"].n_unique() > 1:
-        return _panel_per_term(frame, series, atlas).properties(title="")
+        return _panel_per_term(frame, series, axes, atlas).properties(title="")
     title = atlas.name(frame["country"][0])
     if frame["term"].n_unique() == 1 or axes.has_own_scales or len(series) > MOST_SERIES:
-        return _panel_per_term(frame, series, atlas).properties(title=title)
+        return _panel_per_term(frame, series, axes, atlas).properties(title=title)
     return _row_per_term(frame, series, axes).properties(title=title)
 
 
@@ -61,11 +63,13 @@ def _row_per_term(frame: pl.DataFrame, series: list[str], axes: Axes) -> alt.VCo
     for part in frame.with_columns(name="term").partition_by("is_contrast"):
         zero = part["is_contrast"][0] or axes.starts_at_zero
         y = rows_axis(_distinct(part["name"]))
-        blocks.append(intervals(part, y, None, series=series, zero=zero))
+        blocks.append(intervals(part, y, None, series=series, zero=zero, log=axes.are_ratios))
     return alt.vconcat(*blocks)
 
 
-def _panel_per_term(frame: pl.DataFrame, series: list[str], atlas: Atlas) -> alt.ConcatChart:
+def _panel_per_term(
+    frame: pl.DataFrame, series: list[str], axes: Axes, atlas: Atlas
+) -> alt.ConcatChart:
     terms = _distinct(frame["term"])
     leading = (
         frame.filter(term=terms[0])
@@ -84,7 +88,10 @@ def _panel_per_term(frame: pl.DataFrame, series: list[str], atlas: Atlas) -> alt
     panels = []
     for term in terms[:MOST_PANELS]:
         part = frame.filter(term=term)
-        drawn = intervals(part, y, None, series=series, zero=part["is_contrast"][0], width=width)
+        if len(order) == 1:
+            y = rows_axis(_distinct(part["name"]))
+        zero = part["is_contrast"][0]
+        drawn = intervals(part, y, None, series=series, zero=zero, log=axes.are_ratios, width=width)
         panels.append(panel(drawn, term))
     return alt.concat(*panels, columns=3)
 
