@@ -102,7 +102,7 @@ def _score_metrics(country: Country) -> Iterator[tuple[_Metric, Estimate]]:
         explained = r2(country, model)
         metrics = {"r2": explained, "rmse": np.sqrt((1 - explained) * country.scale)}
         allowance = country.uncertainty.allowance_for_gain(explained[0].astype(float))
-        yield from _estimates(country, model, metrics, allowance)
+        yield from _estimates(country, model, metrics, TUNING_ALLOWANCE * allowance)
 
 
 def _estimates(

@@ -14,7 +14,7 @@ PERMUTATION_ALLOWANCE = 3.5
 """A sample in which a variable predicts well also teaches the model to lean on it, so a chance
 strength counts twice. That makes the variance up to 4 times that of the replicates."""
 TUNING_ALLOWANCE = 1.15
-"""A further factor for a classifier's metrics, which jump when the grid search picks otherwise."""
+"""A further factor for a model's metrics, which jump when the grid search picks otherwise."""
 HALF_SETTLED = 5
 """A gain of this many standard errors gets an allowance of 1.5, midway between its limits."""
 SCORE_ALLOWANCE, SCORE_HALF_SETTLED = 4, 2
