@@ -118,6 +118,8 @@ def test_what_cannot_be_told_apart_is_named_and_the_rest_is_given(students):
     for term in ("explained", "unexplained", "explained: AGE"):
         assert twice[term] == pytest.approx(once[term])
     assert twice["explained: ESCS"][0] is None
+    constant = pisa.decompose(students.with_columns(K=0.1), "read ~ AGE + ESCS + K", by="sex")
+    assert terms(constant)["explained: K"].tolist() == [0, 0]
     table = pisa.decompose(students, "read ~ ESCS + ST004D01T", by="sex").table
     assert "collinear" in table.filter(term="unexplained")["flag"].item()
 
@@ -212,6 +214,7 @@ def test_gap_and_trend_take_it(data, students):
     [
         ("read ~ ESCS", {}, "Say what to decompose"),
         ("read ~ 1", {"by": "sex"}, "names nothing that could explain"),
+        ("read ~ ESCS | school", {"by": "sex"}, "Absorbed effects"),
         ("read ~ 0 + ESCS", {"by": "sex"}, "needs the intercept"),
         ("read ~ ESCS + sex", {"by": "sex"}, "between its own groups"),
         ("read ~ ESCS", {"by": "sex", "between": "Male"}, "takes two groups"),
@@ -234,7 +237,7 @@ def test_what_means_nothing_is_refused(students, formula, options, message):
 
 
 def test_the_cycle_that_lacks_a_variable_is_named(students):
-    with pytest.raises(InputError, match=r"PISA 2015.*no variable 'AGE'"):
+    with pytest.raises(InputError, match="2015 lack AGE"):
         pisa.decompose(students, "read ~ AGE", against=as_2015(students.drop("AGE")))
 
 

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.analyses.decomposition.predictors import Block
-from pisalens.analyses.regression.fitting import Basis, fit_linear
+from pisalens.analyses.regression.fitting import Basis, check_size, fit_linear
 from pisalens.design.pooling import Floats
 from pisalens.design.weighted import weighted_means
-from pisalens.errors import InputError
 
 GAP, EXPLAINED, UNEXPLAINED = "gap", "explained", "unexplained"
 PART = f"{EXPLAINED}: "
@@ -41,20 +40,21 @@ def decomposed(one: Side, other: Side, blocks: Sequence[Block], *, detail: bool)
     outcomes = _side_by_side(one.outcomes, other.outcomes)
     weights = _side_by_side(one.weights, other.weights)
     matrix = np.hstack([one.matrix, other.matrix])
-    if not np.isfinite(np.square(matrix).sum()):
-        raise InputError("The formula's terms are too large to compute with. Divide them first.")
+    check_size(matrix)
     is_one = np.arange(matrix.shape[1]) < one.matrix.shape[1]
     design = np.vstack([matrix, np.ones(len(is_one)), is_one])
     gap = weighted_means(one.outcomes, one.weights) - weighted_means(other.outcomes, other.weights)
     apart = weighted_means(one.matrix, one.weights) - weighted_means(other.matrix, other.weights)
-    fit = _Fit.of(design, outcomes, weights)
-    slopes = fit.coefficients[..., : len(matrix)]
+    basis = Basis.of(design, weights[0])
+    slopes = _coefficients(basis, design, outcomes, weights)[..., : len(matrix)]
+    # Otherwise rounding would make a constant seem to differ between the sides.
+    apart[np.abs(apart) < 1e-12 * basis.norms[: len(matrix), None]] = 0
 
     def part(contrast: Floats) -> Floats | str:
         """The slopes' sum under a contrast, which is shaped (columns, weights)."""
-        if np.count_nonzero(weights[0]) <= fit.rank:
+        if np.count_nonzero(weights[0]) <= len(basis.columns):
             return SATURATED
-        if not fit.determines(np.append(contrast[:, 0], [0, 0])):
+        if not basis.determines(np.vstack([contrast[:, :1], np.zeros((2, 1))])):
             return ENTANGLED
         return np.asarray(np.einsum("mrk,kr->mr", slopes, contrast))
 
@@ -97,30 +97,15 @@ def condensed(side: Side) -> Side:
     return Side(rows[:-1], rows[-1:], np.full((1, rows.shape[1]), weight.sum() / rows.shape[1]))
 
 
-@dataclass(frozen=True)
-class _Fit:
-    coefficients: Floats
+def _coefficients(basis: Basis, design: Floats, outcomes: Floats, weights: Floats) -> Floats:
     """Shaped (outcomes, weights, columns). With collinear columns, one of the many that fit."""
-    rank: int
-    projection: Floats
-    """It leaves a contrast as it is if all those coefficients agree on it."""
-    sizes: Floats
-    """Each column's root mean square."""
-
-    @classmethod
-    def of(cls, design: Floats, outcomes: Floats, weights: Floats) -> "_Fit":
-        basis, share = Basis.of(design, weights[0]), weights[0] / weights[0].sum()
-        coefficients = fit_linear(basis, outcomes, weights)[0]
-        for failed in np.flatnonzero(np.isnan(coefficients).any(axis=(0, 2))):
-            # A jackknife replicate can drop a rare category, which then explains nothing.
-            if (own := weights[failed]).any():
-                refit = fit_linear(Basis.of(design, own), outcomes, own[None])[0]
-                coefficients[:, failed] = refit[:, 0]
-        projection = (design * share) @ basis.columns.T @ basis.to_terms
-        return cls(coefficients, len(basis.columns), projection, np.sqrt(design**2 @ share))
-
-    def determines(self, contrast: Floats) -> bool:
-        return bool((np.abs(self.projection @ contrast - contrast) <= 1e-6 * self.sizes).all())
+    coefficients = fit_linear(basis, outcomes, weights)[0]
+    for failed in np.flatnonzero(np.isnan(coefficients).any(axis=(0, 2))):
+        # A jackknife replicate can drop a rare category, which then explains nothing.
+        if (own := weights[failed]).any():
+            refit = fit_linear(Basis.of(design, own), outcomes, own[None])[0]
+            coefficients[:, failed] = refit[:, 0]
+    return coefficients
 
 
 def _side_by_side(one: Floats, other: Floats) -> Floats:

@@ -11,6 +11,7 @@ from pisalens.design.pooling import Floats
 from pisalens.engine.query import Query
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError
+from pisalens.language.formulas import split_absorbed
 from pisalens.language.model_matrix import Column, Piece, Predictor, model_matrix
 from pisalens.language.variable import Code, Variable
 
@@ -34,6 +35,11 @@ class Predictors:
 
     @classmethod
     def of(cls, formula: str, query: Query) -> "Predictors":
+        if absorbed := split_absorbed(formula)[1]:
+            raise InputError(
+                f"Absorbed effects have no part in a decomposition. Leave out | {absorbed}, and "
+                "enter categories with C(X), or a school's make-up with school_mean(X)."
+            )
         model = Model.of(formula, query)
         if all(column.pieces for column in model.columns):
             raise InputError("A decomposition needs the intercept. Leave out the 0 or the - 1.")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.regression import diagnosis
 from pisalens.analyses.regression.absorbing import Groups
-from pisalens.analyses.regression.fitting import Basis, fit_linear, fit_logistic
+from pisalens.analyses.regression.fitting import Basis, check_size, fit_linear, fit_logistic
 from pisalens.analyses.regression.multinomial import fit_multinomial
 from pisalens.analyses.regression.regression import Regression
 from pisalens.analyses.regression.term_names import R2, R2_WITHIN
@@ -45,8 +45,7 @@ def fit(regression: Regression, sample: Sample) -> Fit | str:
     matrix, weight = regression.model.matrix(sample), sample.weights[0]
     if not weight.any() or not matrix.any():
         return diagnosis.COLLINEAR
-    if not np.isfinite(np.square(matrix).sum()):
-        raise InputError("The formula's terms are too large to compute with. Divide them first.")
+    check_size(matrix)
     if regression.absorbed:
         return _absorbed(regression, sample, matrix)
     basis = Basis.of(matrix, weight)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pisalens.design.pooling import Floats
 from pisalens.design.weighted import centred, covariances
+from pisalens.errors import InputError
 
 COLLINEAR, NEGLIGIBLE = 1e-7, 1e-6
 MOST_STEPS = 30
@@ -51,6 +52,11 @@ class Basis:
         """Whether the fit tells what follows from a change in the design, of the design's shape."""
         scaled = change / self.norms[:, None]
         return bool((np.abs(self.dependencies @ scaled) <= NEGLIGIBLE * np.abs(scaled).max()).all())
+
+
+def check_size(matrix: Floats) -> None:
+    if not np.isfinite(np.square(matrix).sum()):
+        raise InputError("The formula's terms are too large to compute with. Divide them first.")
 
 
 def fit_linear(basis: Basis, outcomes: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from pisalens.data.options import Loading
 from pisalens.data.withheld import Withheld, score_name, withheld_results
 from pisalens.engine.averages import is_just_oecd
 from pisalens.engine.estimates import Estimates
-from pisalens.errors import InputError, listing
+from pisalens.errors import listing
 from pisalens.language.variable import Variable
 
 
@@ -79,21 +79,10 @@ def aligned(
     latest = datasets[max(datasets)]
     used = statistic.query(latest, None).scope.mentioned
     check_meanings(datasets, used)
-    for data in datasets.values():
-        _check_held(data, used)
     own_links = own_errors(given, latest, used)
     comparable = made_comparable(datasets, used, escs_file, vouched=own_links)
     withheld = {year: withheld_results(own, used) for year, own in datasets.items()}
     return Aligned(comparable, used, own_links, withheld)
-
-
-def _check_held(data: Dataset, used: Sequence[Variable]) -> None:
-    """With several cycles, the error must say which of them lacks a variable."""
-    try:
-        for variable in used:
-            data.variable(variable.name)
-    except InputError as error:
-        raise type(error)(f"{data.title}: {error}") from error
 
 
 def linkable_names(statistics: Iterable[Statistic], latest: Dataset) -> set[str]:
