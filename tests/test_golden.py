@@ -46,6 +46,7 @@ STATISTICS = {
     "regress_labelled": "regress DATA 'read ~ ST011Q01TA' --countries XAA",
     "regress_transforms": "regress DATA 'read ~ poly(ESCS, 2) + center(AGE)' --countries XAA",
     "logistic": f"regress DATA 'math >= 420.07 ~ ESCS + sex' {TWO}",
+    "multilevel": f"multilevel DATA 'read ~ ESCS + sector + (1 + ESCS | school)' {TWO}",
     "gap": "gap DATA read --by sex",
     "gap_of_quarters": f"gap DATA math --by escs_quarter,sex {TWO}",
     "gap_of_condition": f"gap DATA math --by 'ESCS > 0' {TWO}",

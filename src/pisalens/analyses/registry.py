@@ -26,6 +26,7 @@ STATISTICS = {
     "ranking": "pisalens.analyses.ranking.request:Ranking",
     "correlation": "pisalens.analyses.correlation:Correlation",
     "regress": "pisalens.analyses.regression.request:Regress",
+    "multilevel": "pisalens.analyses.multilevel.request:Multilevel",
     "equity": "pisalens.analyses.equity.request:Equity",
     "describe": "pisalens.analyses.description.request:Describe",
     "reliability": "pisalens.analyses.reliability.request:Reliability",

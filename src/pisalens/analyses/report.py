@@ -109,6 +109,7 @@ class Report(StudyRequest):
 
     def _read_ahead(self, data: Dataset, scores: list[Variable]) -> None:
         """Read the file once for all parts, and check every name before the long work."""
+        from pisalens.analyses.equity.inclusion import ISCED_COLUMNS
         from pisalens.analyses.predictors.models.choosing import choose_models
         from pisalens.analyses.predictors.selection import choose_variables
         from pisalens.analyses.sectors.grades import read_grades
@@ -122,7 +123,8 @@ class Report(StudyRequest):
             variables += choose_variables(scope, data, *names, predictors.preset.derived)[0]
         with suppress(UnsupportedError):
             variables += map(scope.variable, filter(None, (pooling.background, pooling.score)))
-        variables += DataScope(data, ["sex", "sector", "escs_quarter", self.where]).mentioned
+        also = ["sex", "sector", "escs_quarter", *ISCED_COLUMNS]
+        variables += DataScope(data, [*also, self.where]).mentioned
         stored = [variable.name for variable in stored_behind(variables) if data.has(variable.name)]
         data.read([*stored, *data.design_columns])
         if "grades" in self.passed:

@@ -87,7 +87,8 @@ def _table(options: list[Option]) -> list[str]:
         names += [flag(each.negative)] if each.negative else []
         choices = f" One of {', '.join(each.choices)}." if each.choices else ""
         meaning = (help_text(each) + choices).replace("*", "\\*")
-        rows.append(f"| {', '.join(f'`{name}`' for name in names)} | {meaning} |")
+        cell = meaning.replace("|", r"\|")
+        rows.append(f"| {', '.join(f'`{name}`' for name in names)} | {cell} |")
     return rows
 
 

@@ -7,6 +7,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pisalens.analyses.equity.inclusion import (
+    BETWEEN_SCHOOLS,
+    ISCED_COLUMNS,
+    NOT_MODAL,
+    SOCIAL_INCLUSION,
+    Inclusion,
+)
+from pisalens.analyses.multilevel.level_weights import school_bounds
 from pisalens.analyses.statistic import OfVariable
 from pisalens.data.scope import QUARTER
 from pisalens.design.pooling import Floats
@@ -26,8 +34,9 @@ class Equity(OfVariable):
     """Gaps by ESCS quarter, the gradient, resilience and segregation.
 
     `strength` is the variance that ESCS explains; `resilient` the bottom quarter's students who
-    score in the top quarter; `between_schools` the variance between schools; and `isolation` runs
-    from 0 to 1 as the bottom quarter has schools to itself. Quarters are always the country's.
+    score in the top quarter; `between_schools` the variance between schools; `social_inclusion` the
+    variance in ESCS within schools; and `isolation` runs from 0 to 1 as the bottom quarter has
+    schools to itself. Quarters are always the country's.
     """
 
     views: ClassVar[str] = "pisalens.analyses.equity.views:VIEWS"
@@ -36,11 +45,16 @@ class Equity(OfVariable):
         return [*super().expressions(), QUARTER]
 
     def estimate(self, query: Query) -> Estimates:
-        score, index = query.variable(self.text), query.scope.background()
-        if any(variable.name == QUARTER for variable in with_inputs(query.selectors)):
+        # The ISCED level is read with the rest, but is no variable that cycles must share.
+        plain = replace(query, average="none", expected=[*query.expected, *ISCED_COLUMNS])
+        score, index = plain.variable(self.text), plain.scope.background()
+        if any(variable.name == QUARTER for variable in with_inputs(plain.selectors)):
             raise InputError("`equity` already compares the quarters; leave out escs_quarter.")
-        found = query.run(partial(_terms, score, index), [score, index], f"{score.title}: equity")
-        return replace(found, notes=(*found.notes, *query.data.background_notes))
+        found = plain.run(partial(_terms, score, index), [score, index], f"{score.title}: equity")
+        inclusion = Inclusion(plain)
+        found = inclusion.filled_in(found, BETWEEN_SCHOOLS, score)
+        found = query.with_average(inclusion.filled_in(found, SOCIAL_INCLUSION, index))
+        return replace(found, notes=(*found.notes, *query.data.background_notes, inclusion.note))
 
 
 def _terms(score: Variable, index: Variable, cell: Sample) -> Terms:
@@ -62,13 +76,11 @@ def _terms(score: Variable, index: Variable, cell: Sample) -> Terms:
         "strength": 100 * together**2 / spread / variance,
         "resilient": 100 * _share_above(scores, top_scores, in_quarter[0]),
     }
-    if cell.schools is None:
-        return terms | dict.fromkeys(("between_schools", "isolation"), "no school IDs")
-    starts = np.flatnonzero(np.diff(cell.schools, prepend=-1))
-    return terms | {
-        "between_schools": 100 * (1 - _within_schools(y, weights, starts) / variance),
-        "isolation": _isolation(in_quarter[0], weights, starts),
-    }
+    isolation: Floats | str = "no school IDs"
+    if cell.schools is not None:
+        isolation = _isolation(in_quarter[0], weights, school_bounds(cell)[:-1])
+    # `Inclusion` fills in the other two, for every group that has students in its schools.
+    return terms | {BETWEEN_SCHOOLS: NOT_MODAL, "isolation": isolation, SOCIAL_INCLUSION: NOT_MODAL}
 
 
 def _share_above(scores: Floats, cuts: Floats, weights: Floats) -> Floats:
@@ -80,24 +92,6 @@ def _share_above(scores: Floats, cuts: Floats, weights: Floats) -> Floats:
 
 def _school_sums(weights: Floats, starts: NDArray[np.intp]) -> Floats:
     return np.array([school.sum(axis=0) for school in np.split(weights.T, starts[1:])]).T
-
-
-def _within_schools(scores: Floats, weights: Floats, starts: NDArray[np.intp]) -> Floats:
-    """The mean variance within schools, corrected for the few students that each contributes.
-
-    Uncorrected, the noise in each school's mean would pass for variance between schools.
-    """
-    totals = _school_sums(weights, starts)
-    kept = 1 - np.add.reduceat(weights[0] ** 2, starts) / totals[0] ** 2
-    within, weight = np.zeros((len(scores), len(weights))), np.zeros(len(weights))
-    powers = np.vstack([scores, scores**2])
-    for school, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
-        if kept[school] > 1e-9:
-            sums, squares = np.split(powers[:, start:end] @ weights[:, start:end].T, 2)
-            total = totals[:, school]
-            within += (squares - sums**2 / np.where(total > 0, total, 1)) / kept[school]
-            weight += total
-    return within / weight
 
 
 def _isolation(members: Floats, weights: Floats, starts: NDArray[np.intp]) -> Floats:

@@ -1,6 +1,6 @@
 """A formula on some data: its variables, its categories and its columns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from itertools import product
@@ -10,7 +10,7 @@ from pisalens.design.pooling import Floats
 from pisalens.engine.estimates import SMALL_CELL
 from pisalens.engine.query import Query
 from pisalens.engine.sample import Sample, is_small
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 from pisalens.language.formulas import (
     MOST_TERMS,
     Factor,
@@ -107,6 +107,12 @@ class Model:
             (SMALL_CELL,) if any(map(is_few, _cells(column, is_indicator))) else ()
             for column in self.columns
         ]
+
+
+def references_note(pairs: Collection[tuple[str, str]]) -> str:
+    """The sentence that names some reference categories, each given as a variable and a label."""
+    named = (f"“{label}” for {name}" for name, label in pairs)
+    return f"Categories are compared with {listing(named, len(pairs))}."
 
 
 def _cells(column: Column, is_indicator: Callable[[Predictor], bool]) -> Iterator[frozenset[Piece]]:

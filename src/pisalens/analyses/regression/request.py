@@ -21,6 +21,7 @@ from pisalens.analyses.regression.focal import (
     settings_for,
 )
 from pisalens.analyses.regression.missing import LossCounter, count_losses
+from pisalens.analyses.regression.model import references_note
 from pisalens.analyses.regression.regression import Draft, Family, Regression
 from pisalens.analyses.regression.reporting import Reporter
 from pisalens.analyses.regression.term_names import MODEL
@@ -170,8 +171,7 @@ class Regress(Statistic):
             notes.append(f"{'. '.join(named)}. All are fitted on one sample.")
         pairs = dict.fromkeys(pair for own in regressions for pair in own.references.items())
         if pairs:
-            named = (f"“{label}” for {name}" for name, label in pairs)
-            notes.append(f"Categories are compared with {listing(named, len(pairs))}.")
+            notes.append(references_note(pairs))
         if filled := dict.fromkeys(p.name for own in regressions for p in own.completed.originals):
             notes.append(
                 f"Those who lack {listing(filled, len(filled))} stay in, with an indicator. The "

@@ -26,6 +26,7 @@ HEADINGS = {
     "resilient": "Resilient students, %",
     "between_schools": "Variance between schools, %",
     "isolation": "Isolation index",
+    "social_inclusion": "Social inclusion, %",
 }
 
 

@@ -1,0 +1,1 @@
+"""Two-level linear models of respondents within schools, by weighted pseudo-likelihood."""

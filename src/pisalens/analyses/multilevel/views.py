@@ -1,0 +1,120 @@
+"""How a two-level model is shown: its terms, and its variance within and between schools."""
+
+from dataclasses import replace
+
+import altair as alt
+import polars as pl
+
+from pisalens.analyses.multilevel.terms import (
+    BETWEEN,
+    EXPLAINED_BETWEEN,
+    EXPLAINED_WITHIN,
+    WITHIN,
+)
+from pisalens.engine.estimates import SMALL_CELL
+from pisalens.present.atlas import Atlas
+from pisalens.present.default_views import plain_table
+from pisalens.present.figures.base import (
+    COLOURS,
+    INK,
+    WIDTH,
+    Chart,
+    Figure,
+    chart,
+    country_axis,
+    reference_line,
+    row_height,
+    rows_axis,
+)
+from pisalens.present.figures.estimates import Axes, estimates_figure
+from pisalens.present.results import Result
+from pisalens.present.views import Views
+
+SIDES = {WITHIN: "Within schools", BETWEEN: "Between schools"}
+EXPLAINED = {WITHIN: EXPLAINED_WITHIN, BETWEEN: EXPLAINED_BETWEEN}
+BY_PREDICTORS, PALE_BAR = "Explained by the predictors", "#cbd2d9"
+MOST_BARS = 200
+
+
+def draw_variance(result: Result, atlas: Atlas) -> Chart | None:
+    if (frame := _bars(result)).is_empty() or frame.height > 2 * MOST_BARS:
+        return None
+    detail = pl.format("{} {} {}", "series", "side", pl.col("variance").round_sig_figs(4))
+    frame = atlas.named(frame, detail.str.strip_chars())
+    order = frame.filter(term=BETWEEN).sort("variance", descending=True, maintain_order=True)
+    y, title = country_axis(atlas, order["country"].unique(maintain_order=True).to_list()), ""
+    if result.by:
+        is_one = frame["country"].n_unique() == 1
+        title = frame["name"][0] if is_one else ""
+        frame = frame.with_columns(
+            name="series" if is_one else pl.format("{}: {}", "name", "series")
+        )
+        y = rows_axis(frame["name"].unique(maintain_order=True).to_list())
+    explained = frame.drop_nulls("whole").with_columns(side=pl.lit(BY_PREDICTORS), end="whole")
+    sides = [*SIDES.values(), BY_PREDICTORS][: 2 if explained.is_empty() else 3]
+    scale = alt.Scale(domain=sides, range=[COLOURS[5], COLOURS[1], PALE_BAR])
+    axis = alt.Axis(labelExpr="format(abs(datum.value), ',~r')", tickCount=8)
+    bars = (
+        chart(pl.concat([explained, frame]), "name", "end", "side", "tip")
+        .mark_bar()
+        .encode(
+            x=alt.X("end:Q", title="Variance", axis=axis, stack=None),
+            y=y,
+            color=alt.Color("side:N", scale=scale, title=None),
+        )
+    )
+    lines = (
+        chart(frame.drop_nulls("low"), "name", "low", "high", "tip")
+        .mark_rule(color=INK)
+        .encode(x="low:Q", x2="high:Q", y=y)
+    )
+    rows = frame["name"].n_unique()
+    return alt.layer(bars, lines, reference_line(0)).properties(
+        width=WIDTH, height=max(row_height(rows) * rows, 32), title=title
+    )
+
+
+def _bars(result: Result) -> pl.DataFrame:
+    """A row for each bar. Those within schools run to the left, so their ends are negative."""
+    rows = {row.key: row for row in result.rows if row.estimate and SMALL_CELL not in row.flags}
+    # With random slopes, what is explained belongs to another model than the bars do.
+    has_slopes = any(key.term.startswith("var(") and key.term not in SIDES for key in rows)
+    bars = []
+    for key, row in rows.items():
+        if key.term not in SIDES or not row.estimate:
+            continue
+        sign, own = -1 if key.term == WITHIN else 1, row.estimate.summary
+        share = None if has_slopes else rows.get(key._replace(term=EXPLAINED[key.term]))
+        left = 1 - share.pooled[0] / 100 if share else 1
+        bars.append(
+            {
+                "country": key.country,
+                "series": ", ".join(key.group),
+                "term": key.term,
+                "side": SIDES[key.term],
+                "variance": own.estimate,
+                "end": sign * own.estimate,
+                "low": sign * max(own.ci_low, 0.0),
+                "high": sign * own.ci_high,
+                "whole": sign * own.estimate / left if 0 < left < 1 else float("nan"),
+            }
+        )
+    return pl.DataFrame(bars).fill_nan(None)
+
+
+_IS_CONTRAST = ~pl.col("term").is_in(["Intercept", *SIDES, "icc"])
+VIEWS = Views(
+    figures={
+        "estimates": replace(
+            estimates_figure(Axes(is_contrast=_IS_CONTRAST, has_own_scales=True)), is_fallback=False
+        ),
+        "variance": Figure(
+            "Variance within and between schools",
+            "The bar to the left shows how much people differ within a school, and the bar to the "
+            "right how much the schools differ, beyond what the model's predictors explain. Lines "
+            "are 95% intervals. Any grey end is the part that the predictors explain.",
+            draw_variance,
+        ),
+    },
+    tables=plain_table,
+)
