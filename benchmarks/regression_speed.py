@@ -67,7 +67,12 @@ def absorbing():
     seconds = cpu_seconds(lambda: pisalens.regress(data, formula, jobs=1))
     whole = process(*PISALENS, "regress", folder, formula, "--countries", "MEX")
     header("Mexico 2003", "Schools", "CPU seconds in memory", "Seconds, whole command")
-    row(formula, pisalens.regress(data, formula).table["schools"][0], seconds, whole.seconds)
+    row(
+        "ESCS within schools",
+        pisalens.regress(data, formula).table["schools"][0],
+        seconds,
+        whole.seconds,
+    )
 
 
 if __name__ == "__main__":

@@ -161,7 +161,7 @@ def regress(data: object, formula: str | collections.abc.Sequence[str], *more: o
         test: Add a test that some terms are all zero, as in "IMMIG,ESCS:sex". Repeat it for more.
         standardise: Add the coefficients in standard deviations.
         missing: Leave out those who lack a predictor, or keep them with an indicator of that.
-        losses: Add how many are lost to each variable, by country and group.
+        losses: Add how many lack each variable, by country and group.
     """
 
 def multilevel(data: object, formula: str, *, level_weights: str | collections.abc.Sequence[str] | None = 'oecd', se: typing.Literal['replicates', 'sandwich'] = 'replicates', by: str | collections.abc.Sequence[str] | None = None, where: str | polars.expr.expr.Expr | None = None, average: typing.Literal['auto', 'oecd', 'selected', 'none'] = 'auto', countries: str | collections.abc.Sequence[str | int] | None = None, cycle: str | int | collections.abc.Sequence[str | int] | None = None, grade: int | str | None = None, sample: str | None = None, respondents: typing.Literal['students', 'teachers', 'schools', 'adults'] | None = None, define: str | collections.abc.Sequence[str] | collections.abc.Mapping[str, object] | None = None, missing_codes: str | collections.abc.Mapping[str, object] | None = None, difficulties: object = None, weight: str | None = None, replicates: str | collections.abc.Sequence[str] | None = None, fay: float | None = None, factor: float | None = None, pvs: str | collections.abc.Sequence[str] | collections.abc.Mapping[str, str | collections.abc.Sequence[str]] | None = None, school: str | None = None, stratum: str | None = None, country: str | None = None, jobs: int | None = None) -> pisalens.present.results.Result:
@@ -260,7 +260,7 @@ def gap(data: object, variable: str | collections.abc.Sequence[str] | None = Non
         test: Add a test that some terms are all zero, as in "IMMIG,ESCS:sex". Repeat it for more.
         standardise: Add the coefficients in standard deviations.
         missing: Leave out those who lack a predictor, or keep them with an indicator of that.
-        losses: Add how many are lost to each variable, by country and group.
+        losses: Add how many lack each variable, by country and group.
         level_weights: The weights at the two levels: oecd, school, or two variables, of which the first is the weight within the school and the second the school's.
         se: Where a two-level model's standard errors come from.
         pairwise: Take each pair of items from all who answered both, as rotated forms need.
@@ -292,7 +292,7 @@ def trend(*data: object, of: str | collections.abc.Sequence[str] | None = None, 
         test: Add a test that some terms are all zero, as in "IMMIG,ESCS:sex". Repeat it for more.
         standardise: Add the coefficients in standard deviations.
         missing: Leave out those who lack a predictor, or keep them with an indicator of that.
-        losses: Add how many are lost to each variable, by country and group.
+        losses: Add how many lack each variable, by country and group.
         level_weights: The weights at the two levels: oecd, school, or two variables, of which the first is the weight within the school and the second the school's.
         se: Where a two-level model's standard errors come from.
         pairwise: Take each pair of items from all who answered both, as rotated forms need.

@@ -36,6 +36,7 @@ def test_several_models_share_one_sample_however_they_are_given(one, folder, run
     assert both.table.filter(model="Model 1").drop("model").equals(complete.table)
     assert pisa.regress(one, formula=formulas).table.equals(both.table)
     assert pisa.regress(one, **both.run.settings).table.equals(both.table)
+    assert "Put quotes" in run("regress", folder, "math", "~", "ESCS")[2]
     options = ["--countries", "XAA", "--format", "json"]
     _, printed, _ = run("regress", folder, *formulas, *options, "--out", tmp_path)
     assert [row["model"] for row in json.loads(printed)] == both.table["model"].to_list()
@@ -46,10 +47,14 @@ def test_losses_are_counted_among_those_whom_where_keeps(one, small):
     result = pisa.regress(one, "math ~ ESCS + ST013Q01TA", where="sex = 'Male'", losses=True)
     boys = one.read(["ESCS", "ST013Q01TA", "ST004D01T"]).filter(ST004D01T=2)
     status, books = boys["ESCS"].is_null(), boys["ST013Q01TA"].is_null()
-    assert cell(result, "percent missing: ST013Q01TA", "lost") == books.sum() > 0
-    assert cell(result, "percent missing: ESCS", "lost_to_it_alone") == (status & ~books).sum()
+    assert cell(result, "percent missing: ST013Q01TA", "lacking") == books.sum() > 0
+    assert cell(result, "percent missing: ESCS", "lacking_it_alone") == (status & ~books).sum()
     assert cell(result, "ESCS", "students") == boys.height - (lost := (status | books).sum())
     assert f"leave out {lost} of {boys.height} students" in result.notes[-1]
+    kept = pisa.regress(
+        one, "math ~ ESCS + ST013Q01TA", missing="indicator", where="sex = 'Male'", losses=True
+    )
+    assert kept.table.tail(4).equals(result.table.tail(4))
     assert not any("leave out" in note for note in pisa.regress(one, "math ~ sex").notes)
 
 

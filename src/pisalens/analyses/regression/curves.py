@@ -82,7 +82,7 @@ def _lines(
         "x:Q",
         title=axis,
         scale=alt.Scale(zero=False, nice=False, padding=8),
-        axis=alt.Axis(values=ticks, format=".6~g", labelOverlap=True),
+        axis=alt.Axis(values=ticks, format=".6~g", labelOverlap="greedy"),
     )
     y = alt.Y("estimate:Q", title=None, scale=alt.Scale(zero=has_zero))
     colour = alt.Color(

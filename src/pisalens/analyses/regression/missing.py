@@ -24,7 +24,7 @@ from pisalens.language.variable import ByCountry, ByRow, Code, ValueType, Variab
 MISSING_NUMBER, MISSING_TEXT = 1e300, "\U0010ffff"
 """The codes of the category `missing`, which sort after any answer."""
 ANY = "any"
-LOST_COUNT, LOST_ALONE = "lost", "lost_to_it_alone"
+LOST_COUNT, LOST_ALONE = "lacking", "lacking_it_alone"
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,13 @@ class Draft:
         own = self.completed.specification.variables
         return [*own, self.absorbed_variable] if self.absorbed_variable else own
 
+    @property
+    def variables_as_written(self) -> list[Variable]:
+        """The same, before any was filled in for an indicator."""
+        originals = {own.variable.name: each for own, each in self.completed.originals.items()}
+        added = {own.variable.name for own in self.completed.indicators}
+        return [originals.get(v.name, v) for v in self.variables if v.name not in added]
+
 
 @dataclass(frozen=True)
 class Regression(Draft):

@@ -71,7 +71,7 @@ class Regress(Statistic):
     missing: Literal["drop", "indicator"] = option(
         "drop", "Leave out those who lack a predictor, or keep them with an indicator of that."
     )
-    losses: bool = option(False, "Add how many are lost to each variable, by country and group.")
+    losses: bool = option(False, "Add how many lack each variable, by country and group.")
 
     @property
     def formulas(self) -> list[str]:
@@ -87,6 +87,8 @@ class Regress(Statistic):
     def estimate(self, query: Query) -> Estimates:
         if not 1 <= (count := len(self.formulas)) <= MOST_MODELS:
             raise InputError(f"`regress` takes 1 to {MOST_MODELS} formulas, but got {count}.")
+        if self.more and (stray := [text for text in self.formulas if "~" not in text]):
+            raise InputError(f"{stray[0]!r} is not a formula. Put quotes around each formula.")
         keeps_missing = self.missing == "indicator"
         drafts = [Draft.of(text, self.family, keeps_missing, query) for text in self.formulas]
         self._check_families({draft.family for draft in drafts})
@@ -102,7 +104,8 @@ class Regress(Statistic):
             references={n: label for own in regressions for n, label in own.references.items()},
         )
         rows = {f"Model {number}": part.rows for number, part in enumerate(parts, 1)}
-        losses = count_losses(query, required) if self.losses else None
+        written = {v.name: v for draft in drafts for v in draft.variables_as_written}
+        losses = count_losses(query, [*written.values()]) if self.losses else None
         if losses:
             rows[ALL_MODELS] = tuple(losses.rows)
         estimates = query.with_average(_together(estimates, rows, is_labelled=count > 1))

@@ -27,6 +27,7 @@ from pisalens.present.figures.estimates import NO_TERM, Axes, estimates_figure
 from pisalens.present.results import Result
 from pisalens.present.views import Views
 
+CURVES = "Of many countries, each is a grey line. Small cells are left out."
 INTERVALS = "Each line is a 95% interval. Small cells are left out."
 _IS_LEVEL = pl.col("term").str.ends_with("Intercept") | pl.col("term").is_in([R2, R2_WITHIN])
 COEFFICIENTS = estimates_figure(Axes(is_contrast=~_IS_LEVEL, has_own_scales=True))
@@ -99,7 +100,7 @@ VIEWS = Views(
         "predicted": Figure(
             "Predicted values",
             "The average outcome that the model expects if everyone had this value, and were "
-            "otherwise as observed. Bands and lines are 95% intervals. Small cells are left out.",
+            f"otherwise as observed, with its 95% interval. {CURVES}",
             _predicted,
         ),
         "margins": Figure(
@@ -123,13 +124,13 @@ VIEWS = Views(
         "quantiles": Figure(
             "Coefficients at each percentile",
             "A flat line means that a term goes with the same difference at the bottom of the "
-            "outcome as at its top. Bands are 95% intervals. Small cells are left out.",
+            f"outcome as at its top. Bands are 95% intervals. {CURVES}",
             _quantiles,
         ),
         "estimates": replace(COEFFICIENTS, draw=_coefficients, is_fallback=False),
         "losses": Figure(
             "Percentage who lack each variable",
-            f"The weighted percentage who are left out of the model for want of it. {INTERVALS}",
+            f"The weighted percentage who have no value for it. {INTERVALS}",
             partial(_intervals, LOST, Axes(is_contrast=NO_TERM, starts_at_zero=True)),
         ),
     },
