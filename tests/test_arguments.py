@@ -23,7 +23,7 @@ from pisalens import InputError
         ("report", {"focus": ","}, "holds no name"),
         ("report", {"out": "a\0b"}, "is not a path"),
         ("regress", {"formula": "math ~ ESCS", "by": 3}, "`by` is 3"),
-        ("regress", {"formula": "math ~ ESCS | sex"}, "is no sum of terms"),
+        ("regress", {"formula": "math ~ ESCS % AGE"}, "is no sum of terms"),
         ("regress", {}, "missing a required argument: 'formula'"),
         ("save", {}, "`result` is"),
     ],
