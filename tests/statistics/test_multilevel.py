@@ -180,6 +180,16 @@ def test_what_is_explained_compares_with_the_empty_model_of_the_same_students(on
         assert sloped[f"explained({level})"] == pytest.approx(found[f"explained({level})"])
 
 
+def test_the_icc_with_slopes_is_that_of_the_average_student():
+    frame = invented(2, slopes=0.7).with_columns(pl.col("x") + 15)
+    centred = terms(pisa.multilevel(frame, "y ~ center(x) + (center(x) | school)"))
+    between, within = (centred[f"var({level})"][0] for level in ("school", "residual"))
+    assert centred["icc"][0] == pytest.approx(100 * between / (between + within))
+    assert terms(pisa.multilevel(frame, "y ~ x + (x | school)"))["icc"] == pytest.approx(
+        centred["icc"]
+    )
+
+
 def test_units_and_batches_change_nothing(monkeypatch):
     frame, formula = invented(2, slopes=0.7), "y ~ x + (x | school)"
     expected = numbers(pisa.multilevel(frame, formula))

@@ -44,6 +44,8 @@ class Fits:
     """One for each model matrix. They tell which terms others can stand in for."""
     between: Floats
     """The covariance matrix of the schools' effects, with the intercept first."""
+    between_at_mean: Floats
+    """The variance between schools for the average student. With slopes, it differs by student."""
     within: Floats
     is_singular: NDArray[np.bool_]
     """Whether a variance is zero, or some effects determine another."""
@@ -51,7 +53,7 @@ class Fits:
     @property
     def icc(self) -> Floats:
         """The percentage of the variance that lies between schools."""
-        return 100 * self.between[..., 0, 0] / (self.between[..., 0, 0] + self.within)
+        return 100 * self.between_at_mean / (self.between_at_mean + self.within)
 
     @classmethod
     def joined(cls, parts: Sequence["Fits"]) -> "Fits":
@@ -60,6 +62,7 @@ class Fits:
             np.concatenate([part.coefficients for part in parts]),
             tuple(basis for part in parts for basis in part.bases),
             np.concatenate([part.between for part in parts]),
+            np.concatenate([part.between_at_mean for part in parts]),
             np.concatenate([part.within for part in parts]),
             np.concatenate([part.is_singular for part in parts]),
         )
@@ -118,7 +121,9 @@ def fit(
     is_singular = (np.diagonal(root, axis1=2, axis2=3) == 0).any(axis=2)
     root = to_unit.T @ root
     between = root @ root.swapaxes(2, 3) * found.variance[..., None, None]
-    return Fits(coefficients, (basis,), between, found.variance, is_singular)
+    means = levels.means(random)
+    at_mean = between @ means @ means
+    return Fits(coefficients, (basis,), between, at_mean, found.variance, is_singular)
 
 
 def _vary_within_schools(values: Floats, levels: LevelWeights, weight: Floats) -> bool:

@@ -81,10 +81,17 @@ class LevelWeights:
             np.dot(self.relative[start:end].T, by_student[start:end], out=sums[school])
         return np.multiply(sums.transpose(1, 2, 0), self.factors[:, None], order="C")
 
+    def means(self, values: Floats) -> Floats:
+        """The mean of each row of values over the schools, under the full weight."""
+        return self._school_means(values) @ self.schools[0]
+
     def within_schools(self, values: Floats) -> Floats:
         """Each row of values less its school's mean, under the full weight."""
+        return values - self.for_students(self._school_means(values).T).T
+
+    def _school_means(self, values: Floats) -> Floats:
         sums = np.add.reduceat(values * self.relative[:, 0], self.bounds[:-1], axis=1)
-        return values - self.for_students((sums * _ratio(self.factors[0], self.sizes)).T).T
+        return np.asarray(sums * _ratio(self.factors[0], self.sizes))
 
 
 def school_bounds(sample: Sample) -> NDArray[np.intp]:

@@ -32,7 +32,8 @@ def variance_terms(fits: Fits, effects: RandomEffects) -> dict[str, Measured]:
         flags = own.flags + (singular if is_in_block else ()) + failures(fits)
         terms[name] = Measured(own.draws, flags)
     terms[WITHIN] = Measured(fits.within, failures(fits))
-    terms[ICC] = Measured(_near_zero(fits.icc, is_zero[..., 0]).draws, terms[BETWEEN].flags)
+    icc = _near_zero(fits.icc, fits.between_at_mean == 0)
+    terms[ICC] = Measured(icc.draws, icc.flags + singular + failures(fits))
     return terms
 
 

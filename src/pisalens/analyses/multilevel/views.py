@@ -77,14 +77,14 @@ def draw_variance(result: Result, atlas: Atlas) -> Chart | None:
 def _bars(result: Result) -> pl.DataFrame:
     """A row for each bar. Those within schools run to the left, so their ends are negative."""
     rows = {row.key: row for row in result.rows if row.estimate and SMALL_CELL not in row.flags}
-    # With random slopes, what is explained belongs to another model than the bars do.
-    has_slopes = any(key.term.startswith("var(") and key.term not in SIDES for key in rows)
+    if any(key.term.startswith("var(") and key.term not in SIDES for key in rows):
+        return pl.DataFrame()  # With random slopes, no one number is the variance between schools.
     bars = []
     for key, row in rows.items():
         if key.term not in SIDES or not row.estimate:
             continue
         sign, own = -1 if key.term == WITHIN else 1, row.estimate.summary
-        share = None if has_slopes else rows.get(key._replace(term=EXPLAINED[key.term]))
+        share = rows.get(key._replace(term=EXPLAINED[key.term]))
         left = 1 - share.pooled[0] / 100 if share else 1
         bars.append(
             {
