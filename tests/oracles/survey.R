@@ -61,13 +61,9 @@ equity <- function(w, d) {
   quarter <- sapply(1:4, function(q) in_quarter(d$ESCS, w, q))
   means <- apply(quarter, 2, function(share) weighted.mean(d$math, w * share))
   line <- lm(math ~ ESCS, d, weights = w)
-  schools <- split(seq_along(w), d$CNTSCHID)
-  schools <- schools[lengths(schools) > 1]
-  within <- sapply(schools, function(i) variance(d$math[i], w[i]) / (1 - sum(d$W_FSTUWT[i]^2) / sum(d$W_FSTUWT[i])^2))
   outside <- 1 - ave(w * quarter[, 1], d$CNTSCHID, FUN = sum) / ave(w, d$CNTSCHID, FUN = sum)
   c(means, means[4] - means[1], coef(line)[2], 100 * summary(line)$r.squared,
     100 * weighted.mean(d$math > percentile(d$math, w, 0.75), w * quarter[, 1]),
-    100 * (1 - weighted.mean(within, sapply(schools, function(i) sum(w[i]))) / variance(d$math, w)),
     1 - weighted.mean(outside, w * quarter[, 1]) / 0.75)
 }
 by_immig <- function(f) function(w, d) sapply(1:3, function(g) { i <- which(d$IMMIG == g); f(d[i, ], w[i]) })

@@ -67,6 +67,13 @@ def as_timss_2011(data):
     return pisa.load(pisa.load(data).to_polars(columns), cycle="timss8-2011")
 
 
+def equity_without_models(data):
+    """The two terms that come from a two-level model are compared with WeMix instead."""
+    found = pisa.equity(data, "math")
+    modelled = ("between_schools", "social_inclusion")
+    return found.with_rows(row for row in found.rows if row.term not in modelled)
+
+
 CASES = {
     "mean_by_small_groups": lambda d: pisa.mean(d, "math", by="IMMIG"),
     "mean_with_gaps": lambda d: pisa.mean(d, "ESCS"),
@@ -90,7 +97,7 @@ CASES = {
     "gap": lambda d: pisa.gap(d, "math", by="sex"),
     "gap_between_statistics": lambda d: pisa.mean(d, "read") - pisa.mean(d, "math"),
     "difference_of_domains": lambda d: pisa.mean(d, "math - read"),
-    "equity": lambda d: pisa.equity(d, "math"),
+    "equity": equity_without_models,
     "skewness": lambda d: pisa.statistic(d, skewness, "math"),
     "timss_mean": lambda d: pisa.mean(d, "math"),
     "timss_mean_as_in_2011": lambda d: pisa.mean(as_timss_2011(d), "math"),

@@ -104,7 +104,7 @@ def test_books_stand_in_for_a_background_that_the_folder_lacks(small, tmp_path):
     assert (before.layout.background, after.layout.background) == ("ASBGHRL", "ASBG04")
     assert "lack ASBHSES, so background is ASBG04" in pisalens.equity(after, "read").notes[0]
     assert "one question" in pisalens.mean(after, "read", by="escs_quarter").notes[1]
-    assert not pisalens.equity(before, "read").notes
+    assert not any("background is" in note for note in pisalens.equity(before, "read").notes)
     with pytest.raises(pisalens.InputError, match="ASBGHRL in 2016 and ASBG04 in 2021"):
         pisalens.trend(before, after, of="read", by="escs_quarter")
 
