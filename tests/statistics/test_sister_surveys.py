@@ -181,3 +181,8 @@ def test_stacked_cycles_of_icils_spell_their_replicates_differently(real):
 
 def test_icils_words_for_no_answer_are_known():
     assert means_no_answer("Not administered/not scored/score out of range")
+
+
+def test_equity_names_countries_where_many_lack_a_background(icils):
+    notes = pisalens.equity(icils, countries="AZE,CZE").notes
+    assert any(note.endswith("are many in AZE (34%).") for note in notes)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from pisalens.analyses.equity.inclusion import (
@@ -16,18 +17,20 @@ from pisalens.analyses.equity.inclusion import (
 )
 from pisalens.analyses.multilevel.level_weights import school_bounds
 from pisalens.analyses.statistic import OfVariable
+from pisalens.data.keys import COUNTRY, WEIGHT
 from pisalens.data.scope import QUARTER
 from pisalens.design.pooling import Floats
 from pisalens.design.weighted import centred, covariances, weighted_means
 from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
-from pisalens.errors import InputError
+from pisalens.errors import InputError, listing
 from pisalens.language.equal_groups import EqualGroups, group_labels
 from pisalens.language.variable import Variable, with_inputs
 
 QUARTERS = list(group_labels(4).values())
 GAP = "Top quarter - Bottom quarter"
+MANY_UNKNOWN = 0.1
 
 
 class Equity(OfVariable):
@@ -54,7 +57,21 @@ class Equity(OfVariable):
         inclusion = Inclusion(plain)
         found = inclusion.filled_in(found, BETWEEN_SCHOOLS, score)
         found = query.with_average(inclusion.filled_in(found, SOCIAL_INCLUSION, index))
-        return replace(found, notes=(*found.notes, *query.data.background_notes, inclusion.note))
+        notes = (*query.data.background_notes, *_unknown_background(query, index), inclusion.note)
+        return replace(found, notes=(*found.notes, *notes))
+
+
+def _unknown_background(query: Query, index: Variable) -> list[str]:
+    """Those who do not answer tend to score low, so the others' means lie above the country's."""
+    lacking = (pl.col(index.name).is_null() * pl.col(WEIGHT)).sum() / pl.col(WEIGHT).sum()
+    shares = query.data.read([index.name]).group_by(COUNTRY, maintain_order=True).agg(share=lacking)
+    named = [f"{code} ({share:.0%})" for code, share in shares.rows() if MANY_UNKNOWN < share < 1]
+    if not named:
+        return []
+    return [
+        "Results by background leave out the students who lack it, and these are many in "
+        f"{listing(named, len(named))}."
+    ]
 
 
 def _terms(score: Variable, index: Variable, cell: Sample) -> Terms:

@@ -34,7 +34,13 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
     )
     x = Axis("strength", "Percent of the variance in scores that background explains", WIDTH)
     centre = frame.select(pl.col("strength", "score").mean())
-    return country_points(frame, x, Axis("score", "Mean score", HEIGHT), centre, atlas)
+    return country_points(
+        frame,
+        x,
+        Axis("score", "Mean score of the students whose background is known", HEIGHT),
+        centre,
+        atlas,
+    )
 
 
 FIGURE = Figure(
