@@ -22,7 +22,7 @@ from pisalens.analyses.sectors.adjustment import adjust
 from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, Compared
 from pisalens.analyses.sectors.segregation import BETWEEN, isolation_term, segregation
 from pisalens.analyses.sectors.tables import numbers
-from pisalens.analyses.sectors.views.words import clear_gaps
+from pisalens.analyses.sectors.views.phrases import count_clear
 from pisalens.analyses.study import table
 from pisalens.design.pooling import Replication
 from pisalens.design.replicates import fay_factor, jackknife_factors, unit_factors
@@ -165,7 +165,7 @@ def gaps_of(population, seed, countries=COUNTRIES):
         if gap.about["gap"] in wanted
     )
     reported = rows.drop_nulls("estimate").partition_by("term")
-    return rows, any(any(clear_gaps(own)) for own in reported)
+    return rows, any(any(count_clear(own)) for own in reported)
 
 
 def summary(rows, truth):

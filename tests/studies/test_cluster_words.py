@@ -15,13 +15,14 @@ from pisalens.analyses.network.description import CountryMeans, Means, describe_
 from pisalens.analyses.network.sensitivity import shift
 
 WORLDS = {"pisa2003-world": ("math", "ESCS"), "icils2023-world": ("cil", "S_HISEI")}
+QUICK = {"trials": 20}
 CLAIM = r"(?:(above|below|near) average)? ?\(?(?:(-?[\d.]+)(?: to (-?[\d.]+))?)?\)?"
 
 
 @pytest.fixture(scope="module")
 def worlds(real, world):
     data = {"pisa2003-world": world, "icils2023-world": pisalens.load(real / "icils2023-world")}
-    return {name: (own, pisalens.network(own, resamples=10)) for name, own in data.items()}
+    return {name: (own, pisalens.network(own, resamples=10, **QUICK)) for name, own in data.items()}
 
 
 def check_claim(text, means, average, near):
@@ -86,6 +87,9 @@ def test_a_cluster_that_merges_is_listed_and_not_named(worlds):
     assert "Hong Kong, Macao and Spain share a pattern" in text
     assert not re.search("Slovakia|Hungary|Poland|Portugal|Uruguay", text)
     assert "Slovakia has no stable place" in said(study, "SVK")[0]
+    # Resamples keep Slovakia's cluster, and lose Greece's.
+    assert "another sample" not in said(study, "SVK")[0]
+    assert "another sample" in said(study, "GRC")[0]
     assert said(study, "SWE")[0].startswith("Sweden shares a pattern with Australia")
 
 
@@ -96,7 +100,7 @@ def test_countries_named_together_stay_together_in_a_run_with_other_choices(worl
     sentences = [each for each in said(study) if "share a pattern" in each]
     named = [{code for code in names if names[code] in each} for each in sentences]
     assert named
-    other = pisalens.network(data, weighting="population", quantiles=7, resamples=2)
+    other = pisalens.network(data, weighting="population", quantiles=7, resamples=2, **QUICK)
     clusters = partition(other.clusters.filter(schools="all"), "cluster")
     homes = [next(cluster for cluster in clusters if group <= cluster) for group in named]
     assert len(set(homes)) == len(named)

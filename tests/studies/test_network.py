@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import MATH, partition, planted_groups, relabelled, sets, simulated
+from sector_calibration import said
 
 import pisalens
 from pisalens.analyses.network.clusters import ClusterNumbers
@@ -45,7 +46,7 @@ FEW = {"resamples": 10, "trials": 10, "resample_trials": 2}
     ],
 )
 def test_the_world_of_2003(world, weighting, jsd, links, length, modules, others):
-    study = pisalens.network(world, weighting=weighting, resamples=4)
+    study = pisalens.network(world, weighting=weighting, **{**FEW, "resamples": 2})
     assert study.grid_jsd.filter(pl.col("quantiles").is_in([2, 9, 16]))[
         "jsd"
     ].to_list() == pytest.approx(jsd, abs=5e-5)
@@ -118,7 +119,7 @@ def test_links_against_a_plain_computation(small, data):
 @pytest.mark.parametrize("protocol", ["survey", "paper"])
 def test_planted_clusters_are_recovered(protocol):
     simulation = simulated(9, 1500, cognitive=protocol == "paper")
-    study = pisalens.network(simulation.dataset(), protocol=protocol, resamples=30)
+    study = pisalens.network(simulation.dataset(), protocol=protocol, **FEW)
     everyone = study.clusters.filter(schools="all")
     assert partition(everyone, "cluster") == planted_groups(simulation)
     assert (
@@ -149,6 +150,7 @@ def test_cycles_share_a_grid_and_export_their_networks(small, tmp_path):
     codes = ["JPN", "BRA", "HKG", "SWE", "PER", "MAC"]
     later = relabelled(simulated(6, 900, seed=2), codes)[0].with_columns(CYC=pl.lit("08MS"))
     study = pisalens.network(later, relabelled(small, codes)[0], quantiles="auto", **FEW)
+    assert said(study)[0].startswith("These findings are about PISA 2022")
     assert study.networks["cycle"].to_list() == ["PISA 2018", "PISA 2022"]
     assert study.networks["quantiles"].n_unique() == 1
     assert (

@@ -151,3 +151,56 @@ def test_discoveries_are_scipys(p_values):
     adjusted = false_discovery_control(p_values)
     sure = abs(adjusted - 0.05) > 1e-9
     assert (discoveries([*p_values, np.nan])[:-1] == (adjusted <= 0.05))[sure].all()
+
+
+def test_a_condition_does_not_change_what_a_school_is_like():
+    students = frame([PLANTED], 2)
+    level = pl.col("ESCS").dot("W_FSTUWT").over("CNTSCHID") / pl.sum("W_FSTUWT").over("CNTSCHID")
+    chosen = students.with_columns(level=level).filter(pl.col("ESCS") > 0)
+    ends = chosen.group_by("SC013Q01TA").agg(low=pl.min("level"), high=pl.max("level"))
+    found = sectors(students, where="ESCS > 0").overlap.filter(level="schools")
+    assert found.select("background_from", "background_to").row(0) == pytest.approx(
+        (ends["low"].max(), ends["high"].min())
+    )
+    everyone, alone = sectors(students, where="ESCS > -99"), sectors(students)
+    assert gap(everyone, LIKE_SCHOOLS) == pytest.approx(gap(alone, LIKE_SCHOOLS))
+
+
+def test_few_schools_are_not_passed_off_as_little_overlap(world):
+    study = pisalens.sectors(world, countries="LUX,NLD,URY")
+    assert study.overlap.filter(country="LUX")["private_percent"].min() > 95
+    assert "have their like" not in said(study, "LUX")[0]
+    assert "the gap would rest on a handful of schools" in said(study, "LUX")[0]
+    like_schools = said(study)[2]
+    assert "private schools in Netherlands cannot be told" in like_schools
+    assert "In 1 more, too few students" in like_schools
+    assert "In 1 more, the gap would" in like_schools
+
+
+def test_a_lead_that_five_schools_cannot_carry_is_not_claimed():
+    students = frame([Population(schools=40, odds=(0, 0, 0))], 1)
+    is_private = pl.col("CNTSCHID") % 8 == 0
+    students = students.with_columns(SC013Q01TA=1 + is_private)
+    before = gap(sectors(students), RAW)
+    # The normal test takes 1.96 standard errors, and Student's 2.78 with five schools.
+    for ratio, words in ((2.3, "may score above"), (3, "points above")):
+        shift = ratio * before["se"] - before["estimate"]
+        study = sectors(students.with_columns(pl.col("^PV.MATH$") + shift * is_private))
+        assert words in said(study)[0].split(". ")[0]
+
+
+def test_grades_in_a_subject_that_one_country_lacks_do_not_cost_it_the_others():
+    students = frame([Population(schools=40, sampled=10, odds=(0, 0, 0))] * 2, 1).with_columns(
+        pl.when(CNT="XAA").then(pl.col(f"PV{n}MATH")).alias(f"PV{n}READ") for n in (1, 2)
+    )
+    grades = pl.DataFrame(
+        {"country": ["XAA", "XAB"], "subject": "reading", "public": 9, "private": 7, "sd": 1}
+    )
+    plain, graded = (
+        pisalens.sectors(students, pvs="math=PV*MATH;read=PV*READ", grades=own)
+        for own in (None, grades)
+    )
+    assert_frame_equal(graded.sector_gaps.filter(pl.col("variable") != "read"), plain.sector_gaps)
+    trailing, untested = (each for each in said(graded) if each.startswith("Grades"))
+    assert "compare worse with public ones in grades" in trailing and "-2.00 in grades" in trailing
+    assert "no verdict (no score in the data tests this subject)" in untested

@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import MATH, numbers, plain_mean, relabelled, simulated
+from scipy.stats import t
 from sector_calibration import said
 
 import pisalens
@@ -107,6 +108,7 @@ def test_the_swedish_means_give_the_papers_differences():
             "variable": name,
             "estimate": percent_difference(*means),
             "se": 2.5,
+            "school_count": 30,
             "ci_low": 5,
             "ci_high": 15,
         }
@@ -128,6 +130,23 @@ def test_grades_that_the_data_cannot_judge_are_not_called_in_line(turkey, inputs
     assert row["verdict"] == "cannot tell"
     (sentence,) = [each for each in said(study) if each.startswith("Grades")]
     assert "cannot tell" in sentence and "0.2 standard deviations" in sentence
+    assert "+0.40 in grades and -0.04 in PISA (95% interval -0.49 to 0.42)" in sentence
+
+
+@pytest.mark.parametrize(("grade_gap", "se"), [(0.1, 0.05), (0.5, 0.2)])
+def test_five_private_schools_give_no_verdict_where_many_would(grade_gap, se):
+    grades = pl.DataFrame(
+        {"country": "C", "subject": "maths", "public": 10.0, "private": 10 + grade_gap, "sd": 1.0}
+    )
+    test = {"country": "C", "gap": "in SD units", "flag": None, "variable": "math"}
+    few, many = (
+        compare_grades(
+            grades, [{**test, "estimate": 0, "se": se, "school_count": count}], "math", "PISA"
+        )[0]
+        for count in (5, 100)
+    )
+    assert few["verdict"] == "cannot tell" != many["verdict"]
+    assert few["p_value"] == pytest.approx(2 * t.sf(grade_gap / se, 4))
 
 
 @pytest.mark.parametrize(
@@ -149,7 +168,7 @@ def test_a_verdict_worked_by_hand(grade_gaps, se, margin, verdict):
         subject=pl.lit("maths"), public=10.0, sd=1.0
     )
     test = {"estimate": 0, "se": se, "ci_low": -1.959964 * se, "ci_high": 1.959964 * se}
-    about = {"gap": "in SD units", "flag": None, "variable": "math"}
+    about = {"gap": "in SD units", "flag": None, "variable": "math", "school_count": 1000}
     gaps = [{"country": code, **about, **test} for code in codes]
     assert compare_grades(grades, gaps, "math", "PISA", margin)[0]["verdict"] == verdict
 

@@ -10,6 +10,7 @@ from helpers import numbers
 from scipy.stats import spearmanr
 from sector_calibration import (
     CHANGES,
+    CODES,
     EARLIER,
     as_table,
     changes_of,
@@ -132,10 +133,10 @@ def test_a_rise_in_segregation_is_set_beside_a_fall_in_results(tmp_path):
     expected = spearmanr(wide[BOTTOM], wide["mean score"]).statistic
     assert cell(study.change_correlations, BOTTOM) == pytest.approx(expected)
     assert any("across 8 countries, the more" in each and "worse" in each for each in said(study))
-    assert "Not in every cycle, so lacking a change: XAI." in study.notes
-    pisalens.save(study, tmp_path, focus="XAB")
+    assert "Not in every cycle, so lacking some or all changes: XAI." in study.notes
     for name in ("over_time", "changes", "and_results"):
-        assert (tmp_path / f"figures/segregation_{name}.svg").exists()
+        pisalens.plot(study, f"segregation_{name}", focus="XAB").save(tmp_path / f"{name}.svg")
+        assert "<path" in (tmp_path / f"{name}.svg").read_text()
 
 
 def swedish(year):
@@ -218,3 +219,50 @@ def test_slips_are_refused(years, options, message):
 def test_a_cycle_without_a_sector_is_named():
     with pytest.raises(InputError, match=r"PISA 2015\) do not say which schools"):
         sectors(swedish(2015).drop("SC013Q01TA"), swedish(2018))
+
+
+def named(year, *codes):
+    students = frame([replace(SMALL, schools=30, sampled=8)] * len(codes), 1, year)
+    countries = pl.col("CNT").replace(dict(zip(CODES, codes, strict=False)))
+    return students.drop("SIMULATED").with_columns(countries)
+
+
+def test_the_oecd_is_that_of_the_latest_cycle():
+    # Lithuania joined in 2018.
+    study = sectors(*(named(year, "LTU", "BRA") for year in (2015, 2018)), countries="oecd")
+    assert study.segregation.select("country", "year").unique().sort("year").rows() == [
+        ("LTU", 2015),
+        ("LTU", 2018),
+    ]
+
+
+def test_chosen_countries_need_not_be_in_every_cycle():
+    both = named(2015, "SWE", "FIN", "URY", "BRA"), named(2018, "SWE", "FIN", "PER", "BRA")
+    chosen = "SWE,FIN,Uruguay,PER"
+    study = sectors(*both, countries=chosen)
+    assert set(study.segregation["country"]) == {"SWE", "FIN", "URY", "PER"}
+    assert set(study.segregation_changes["country"]) == {"SWE", "FIN"}
+    assert "Uruguay" in str(study.run.settings["countries"])
+    assert "the data lack it" in said(study, "URY")[0]
+    assert any("no change can be given" in each for each in said(study, "PER"))
+    alone = said(sectors(*both, countries="SWE,URY"))
+    assert any(each.startswith("From 2015 to 2018 in Sweden, the gap") for each in alone)
+    few = {"resamples": 2, "trials": 2, "quantiles": 3}
+    network = pisalens.network(*both, pvs="math=PV*MATH", countries=chosen, **few)
+    assert set(network.clusters["country"]) == {"SWE", "FIN", "URY", "PER"}
+    assert "Uruguay is not in the network" in said(network, "URY")[-1]
+    with pytest.raises(InputError, match="PISA 2018 holds none of URY"):
+        sectors(*both, countries="URY")
+
+
+def test_a_score_that_is_scaled_anew_is_not_blamed_on_the_background(cycles):
+    study = pisalens.sectors(cycles[0], cycles[2], score="BELONG")
+    assert "BELONG may not be on one scale" in cell(study.segregation_changes, GAPS[0], "flag")
+    assert cell(study.segregation_changes, PRIVATE_SHARE, "flag") is None
+    assert said(study)[-1].startswith("Read the changes with care")
+
+
+@pytest.mark.parametrize("option", ["--escs", "--link-error"])
+def test_a_report_on_one_cycle_takes_no_option_that_joins_cycles(run, option):
+    code, _, errors = run("report", "nowhere", option, "2")
+    assert code == 2 and f"does not take '{option}'" in errors

@@ -11,6 +11,7 @@ from pisalens.analyses.datasets import Simulate
 from pisalens.analyses.network.request import Network, PooledStudy
 from pisalens.analyses.outputs import Save
 from pisalens.analyses.predictors.request import Predictors
+from pisalens.analyses.sectors.request import JOINING_CYCLES
 from pisalens.analyses.statistic import Statistic
 from pisalens.analyses.study import StudyRequest
 from pisalens.data.dataset import Dataset
@@ -50,7 +51,8 @@ class Report(StudyRequest):
     @classmethod
     def passes(cls) -> Mapping[str, Option]:
         studies = (k for k in map(registry.request_class, PARTS) if issubclass(k, StudyRequest))
-        return {name: each for kind in studies for name, each in kind.options().items()}
+        options = {name: each for kind in studies for name, each in kind.options().items()}
+        return {name: each for name, each in options.items() if name not in JOINING_CYCLES}
 
     def run(self, data: Sequence[Data], running: Running) -> Document:
         predictors, network = self._study(Predictors, None), self._study(Network, None)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from pisalens.analyses.network.settings import PROTOCOLS, NetworkSettings, Pooling
 from pisalens.analyses.study import StudyRequest
+from pisalens.data.countries import select_countries
 from pisalens.data.dataset import Dataset
-from pisalens.data.loading import Data
+from pisalens.data.loading import Data, open_data
+from pisalens.data.options import Loading
 from pisalens.engine.request import Running, Takes
 from pisalens.errors import InputError, listing
 from pisalens.options import Option, option, options_of
@@ -35,6 +37,14 @@ class PooledStudy(StudyRequest):
             {**earlier, "score": None} if "domain" in changes else earlier, changes
         )
 
+    def opened(self, data: Sequence[Data]) -> list[Dataset]:
+        """Open each cycle, with the chosen countries."""
+        raise NotImplementedError
+
+    def check_focus(self, data: Sequence[Data], focus: str) -> None:
+        cycles = self.opened(data)
+        select_countries([focus], {c: n for own in cycles for c, n in own.country_names.items()})
+
     def with_domain(self, settings: Settings) -> Settings:
         """Give the settings with `domain` as their score, if it was given."""
         score = self.passed.get("score")
@@ -42,15 +52,39 @@ class PooledStudy(StudyRequest):
             raise InputError(f"`domain` is {self.domain}, but `score` is {score}. Give only one.")
         return replace(settings, score=self.domain) if self.domain else settings
 
+    def with_countries(
+        self, cycles: Sequence[Dataset], oecd: Sequence[str] | None = None
+    ) -> list[Dataset]:
+        """Narrow each cycle to those of the chosen countries that took part in it.
+
+        `oecd` names the members, if each cycle is not to have its own.
+        """
+        if not self.countries:
+            return [*cycles]
+        names = {code: name for own in cycles for code, name in own.country_names.items()}
+        narrowed = []
+        for own in cycles:
+            chosen = select_countries(self.countries, names, oecd or own.oecd)
+            # A country keeps its name where its code changes.
+            wanted = {names[code] for code in chosen}
+            if not (held := [code for code in own.countries if names[code] in wanted]):
+                raise InputError(
+                    f"{own.title} holds none of {listing(chosen)}. Leave that cycle out, or "
+                    "choose other `countries`."
+                )
+            narrowed.append(own.with_options(Loading(countries=held)))
+        return narrowed
+
     def record_of(self, cycles: Sequence[Dataset], settings: Pooling) -> Run:
         """Describe a run on one cycle or several, with the score under one name."""
         run = self.record(cycles[-1], settings.values() | {"domain": None})
         if len(cycles) == 1:
             return run
+        # The last cycle's data know only their own year and countries.
+        countries = self.countries or run.settings["countries"]
         return replace(
             run,
-            # The last cycle's data know only their own year.
-            settings={**run.settings, "cycle": self.cycle},
+            settings={**run.settings, "cycle": self.cycle, "countries": countries},
             source=listing(cycle.title for cycle in cycles),
             inputs=tuple(entry for cycle in cycles for entry in cycle.inputs),
             country_names={
@@ -81,5 +115,14 @@ class Network(PooledStudy):
         from pisalens.analyses.network.study import network
 
         settings = self.preset
-        cycles = [self.served(each, settings.score, settings.background) for each in data]
+        cycles = [
+            self.served_from(each, settings.score, settings.background)
+            for each in self.opened(data)
+        ]
         return network(self, cycles, running)
+
+    def opened(self, data: Sequence[Data]) -> list[Dataset]:
+        if len(data) == 1:
+            return [open_data(data[0], self.loading)]
+        whole = replace(self.loading, countries=None)
+        return self.with_countries([open_data(each, whole) for each in data])

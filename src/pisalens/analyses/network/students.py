@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,20 @@ from pisalens.data.dataset import Dataset
 from pisalens.data.scope import DataScope
 from pisalens.data.withheld import withheld_notes
 from pisalens.design.pooling import Floats, Replication, of_students
-from pisalens.engine.sample import Where, condition, is_small, samples_where
+from pisalens.engine.sample import Sample, Where, condition, is_small, samples_where
 from pisalens.errors import UnsupportedError, listing
 from pisalens.language.variable import Variable, pv_count, stored_behind
 
 SCHOOLS = {"all": None, "public": 1.0, "private": 2.0}
+
+
+class Schoolmates(NamedTuple):
+    """All of a country's students with a background and a sector, before a condition selects."""
+
+    background: Floats
+    sector: Floats
+    schools: NDArray[np.int64]
+    weight: Floats
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,9 @@ class CountryStudents:
     replication: Replication
     in_pool: bool
     extras: tuple[Floats, ...]
-    """Further scores, which only the comparison of sectors uses."""
+    """Further scores, NaN if the country lacks them. Only the comparison of sectors uses them."""
+    schoolmates: Schoolmates | None = None
+    """None if no condition selects the students."""
 
     def of(self, schools: str) -> "CountryStudents":
         if SCHOOLS[schools] is None:
@@ -73,6 +85,14 @@ def study_variables(data: Dataset, settings: Pooling) -> tuple[Variable, Variabl
     return score, scope.variable(settings.background) if settings.background else scope.background()
 
 
+def _schoolmates(country: Sample, index: Variable, sector: Variable) -> Schoolmates | None:
+    weight = country.weights[0]
+    rows = np.flatnonzero(country.has_values([index, sector]) & (weight > 0))
+    if (known := country.take(rows)).schools is None:
+        return None
+    return Schoolmates(known.values(index), known.values(sector)[0], known.schools, weight[rows])
+
+
 def read_students(
     data: Dataset,
     settings: Pooling,
@@ -89,7 +109,8 @@ def read_students(
     variables = [score, index, *sector, *extras]
     chosen = condition(DataScope(data, [where, *(each.name for each in variables)]), where)
     for sample in samples_where(data, variables, chosen, replicates=replicates):
-        sample = complete_cases(sample, [score, index, *extras])
+        tested = [extra for extra in extras if sample.has_values([extra]).any()]
+        sample = complete_cases(sample, [score, index, *tested])
         students = CountryStudents(
             sample.country,
             sample.values(score),
@@ -101,6 +122,7 @@ def read_students(
             sample.replication,
             sample.country in data.pool,
             tuple(sample.values(extra) for extra in extras),
+            _schoolmates(sample.whole, index, sector[0]) if chosen and sector else None,
         )
         (lacking if students.is_small else found).append(students)
     too_few = f"too few students with both {score.name} and {index.name}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from pisalens.analyses.network.students import SCHOOLS
+from pisalens.analyses.network.students import SCHOOLS, Schoolmates
 from pisalens.analyses.regression.fitting import Basis, fit_linear, fit_logistic, term_direction
 from pisalens.analyses.sectors.compared import (
     LIKE_SCHOOLS,
@@ -50,14 +50,28 @@ class Fit(NamedTuple):
     counts: Counts
 
 
-def adjust(students: Compared, weights: Floats, method: str) -> Adjusted:
+class SchoolMeans(NamedTuple):
+    """The mean background of each student's school, under one plausible value."""
+
+    sampled: Floats
+    likely: Floats
+    """Corrected for its sampling error."""
+
+
+def adjust(
+    students: Compared, weights: Floats, method: str, schoolmates: Schoolmates | None = None
+) -> Adjusted:
     """Measure how far the sectors overlap, and the adjusted gaps by one of the two methods."""
     found = Adjusted([], [])
     if not students.has_both_sectors:
         return found
     if len(known := np.flatnonzero(~np.isnan(students.sector))) < len(students.sector):
         students, weights = students.take(known), of_students(weights, known)
-    ranges = [_Ranges.of(students, pair, weights) for pair in students.pairs]
+    means = _school_means(students, weights[0], schoolmates)
+    ranges = [
+        _Ranges.of(students, pair, weights, own)
+        for pair, own in zip(students.pairs, means, strict=True)
+    ]
     for level in ranges[0].overlaps:
         overlaps = [own.overlaps[level] for own in ranges]
         if method == "linear":
@@ -68,6 +82,23 @@ def adjust(students: Compared, weights: Floats, method: str) -> Adjusted:
             flag = found.gaps[-1].flag
         found.overlap.append(overlap_row(level, overlaps, flag))
     return found
+
+
+def _school_means(
+    students: Compared, weight: Floats, schoolmates: Schoolmates | None
+) -> Iterator[SchoolMeans | None]:
+    """Describe a school by all its students, also where a condition compares only some."""
+    if not students.has_schools:
+        yield from [None] * len(students.background)
+        return
+    everyone = students
+    if schoolmates:
+        background, sector, schools, weight = schoolmates
+        everyone = Compared({}, background, sector, schools.astype(float))
+    mate = np.searchsorted(everyone.schools, students.schools)
+    for background in everyone.background:
+        sampled = everyone.school_means(background, weight)[everyone.school_numbers]
+        yield SchoolMeans(sampled[mate], likely_school_means(everyone, background, weight)[mate])
 
 
 def _linear_gap(students: Compared, weights: Floats, level: str) -> Iterator[Measure]:
@@ -109,14 +140,17 @@ class _Ranges:
     students: Compared
     pair: Pair
     weights: Floats
+    school_means: SchoolMeans | None
     overlaps: dict[str, Overlap]
 
     @classmethod
-    def of(cls, students: Compared, pair: Pair, weights: Floats) -> "_Ranges":
+    def of(
+        cls, students: Compared, pair: Pair, weights: Floats, means: SchoolMeans | None
+    ) -> "_Ranges":
         overlaps = {"students": student_overlap(students, pair.background, weights[0])}
-        if students.has_schools:
-            overlaps["schools"] = school_overlap(students, pair.background, weights[0])
-        return cls(students, pair, weights, overlaps)
+        if means:
+            overlaps["schools"] = school_overlap(students, means.sampled, weights[0])
+        return cls(students, pair, weights, means, overlaps)
 
     def needed_for(self, level: str) -> list[Overlap]:
         """Like schools are compared on like students, so they need both overlaps."""
@@ -143,8 +177,8 @@ class _Ranges:
         own = self.pair.background[rows]
         is_private = self.students.sector[rows] == SCHOOLS["private"]
         terms = [np.ones(len(rows)), is_private, *curve(own, STUDENT_KNOTS)]
-        if level == "schools":
-            school = likely_school_means(self.students, self.pair.background, self.weights[0])[rows]
+        if level == "schools" and self.school_means:
+            school = self.school_means.likely[rows]
             terms += [*curve(school, SCHOOL_KNOTS), (own - own.mean()) * (school - school.mean())]
         return np.array(terms)
 

@@ -1,13 +1,12 @@
 """The changes from each earlier cycle to the latest, in segregation and in results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pisalens.analyses.sectors.breaks import SectorRecord, sector_break
-from pisalens.analyses.sectors.compared import PRIVATE_SHARE, RAW
 from pisalens.analyses.sectors.measures import is_points
 from pisalens.analyses.sectors.request import Sectors
 from pisalens.analyses.sectors.segregation import QUARTERS, isolation_term
@@ -74,13 +73,12 @@ def mean_scores(
 
 
 def changes(
-    cycles: Sequence[TrackedCycle], scale_flags: tuple[str, ...], score: str, is_selected: bool
+    cycles: Sequence[TrackedCycle], scale_flags: tuple[str, ...], score: str, spared: Container[str]
 ) -> Iterator[Change]:
     """Subtract each earlier cycle from the latest.
 
-    `scale_flags` say what is wrong with the background's scale. They concern the rows that rest
-    on it, or all if a condition selects the students. A link error moves both sectors alike, so
-    it does not enter a gap.
+    `scale_flags` say which scales differ between the cycles, and concern all terms but the
+    `spared`. A link error moves both sectors alike, so it does not enter a gap.
     """
     *earlier, latest = cycles
     for cycle in earlier:
@@ -92,7 +90,7 @@ def changes(
                 reason = OTHER_ITEMS
             if reason:
                 change = replace(change, estimate=None, flags=(*change.flags, reason))
-            if change.estimate and (is_selected or row.term not in (PRIVATE_SHARE, RAW)):
+            if change.estimate and row.term not in spared:
                 change = replace(change, flags=change.flags + scale_flags)
             yield Change(cycle.year, change)
 
@@ -114,7 +112,7 @@ def comparison_notes(cycles: Sequence[TrackedCycle]) -> Iterator[str]:
             yield f"The sectors are not compared with {cycle.year} where {reason}: {codes}."
     countries = [{row.country for row in cycle.rows} for cycle in cycles]
     if lacking := set.union(*countries) - set.intersection(*countries):
-        yield f"Not in every cycle, so lacking a change: {listing(sorted(lacking))}."
+        yield f"Not in every cycle, so lacking some or all changes: {listing(sorted(lacking))}."
 
 
 def _breaks(earlier: TrackedCycle, later: TrackedCycle) -> dict[str, str]:

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from math import nan
-from statistics import NormalDist
 from typing import cast
 
 import polars as pl
+from scipy.special import stdtr, stdtrit
 
 from pisalens.analyses.sectors.measures import is_points, percent_difference
 from pisalens.analyses.study import TableRow
 from pisalens.data.countries import select_countries
 from pisalens.data.small_tables import read_table
 from pisalens.design.multiplicity import discoveries
-from pisalens.design.pooling import Z95
 from pisalens.errors import InputError
 
 SUBJECTS = {
@@ -61,6 +60,7 @@ def compare_grades(
     in_percent = is_points(main)
     unit = "percent" if in_percent else "SD"
     rows: list[TableRow] = []
+    tests: list[TableRow] = []
     for country, subject, public, private, sd in grades.select(
         "country", "subject", "public", "private", "sd"
     ).iter_rows():
@@ -81,6 +81,7 @@ def compare_grades(
             obstacle = "no score in the data tests this subject"
         elif gap is None:
             obstacle = f"needs the grades' sd, as a percentage means nothing on {survey}'s scale"
+        tests.append(test)
         rows.append(
             {
                 "country": country,
@@ -101,25 +102,29 @@ def compare_grades(
         )
     differ = discoveries([cast(float, row["p_value"]) for row in rows])
     return [
-        {**row, "verdict": row["verdict"] or _verdict(row, differs, survey)}
-        for row, differs in zip(rows, differ.tolist(), strict=True)
+        {**row, "verdict": row["verdict"] or _verdict(row, test, differs, survey)}
+        for row, test, differs in zip(rows, tests, differ.tolist(), strict=True)
     ]
+
+
+def _degrees_of_freedom(test: TableRow) -> int:
+    """A gap's standard error is no surer than the schools of its smaller sector allow."""
+    return cast(int, test["school_count"] or test["students"]) - 1
 
 
 def _p_value(gap: float, test: TableRow) -> float:
     """Test whether the gap in grades, which is taken as exact, differs from that in the test."""
     excess, se = gap - cast(float, test["estimate"]), cast(float, test["se"])
-    return 2 * NormalDist().cdf(-abs(excess) / se) if se else float(excess == 0)
+    return float(2 * stdtr(_degrees_of_freedom(test), -abs(excess) / se) if se else excess == 0)
 
 
-def _verdict(row: TableRow, differs: bool, survey: str) -> str:
+def _verdict(row: TableRow, test: TableRow, differs: bool, survey: str) -> str:
     """Agreement must be shown, by two one-sided tests at 5%. Failing to differ does not show it."""
-    gap, test, high, margin = (
-        cast(float, row[name]) for name in ("grade_gap", "pisa_gap", "ci_high", "margin")
-    )
-    reach = (high - test) * NormalDist().inv_cdf(0.95) / Z95
-    if abs(gap - test) + reach < margin:
+    gap, tested, margin = (cast(float, row[name]) for name in ("grade_gap", "pisa_gap", "margin"))
+    reach = cast(float, test["se"]) * stdtrit(_degrees_of_freedom(test), 0.95)
+    if abs(gap - tested) + reach < margin:
         return f"in line with {survey}"
     if differs:
-        return f"private schools lead {'more' if gap > test else 'less'} in grades than in {survey}"
+        side = "more" if gap > tested else "less"
+        return f"private schools lead {side} in grades than in {survey}"
     return CANNOT_TELL

@@ -41,8 +41,8 @@ def student_overlap(students: Compared, background: Floats, weight: Floats) -> O
     return _overlap(students, background, weight, [Span(*own) for own in ends])
 
 
-def school_overlap(students: Compared, background: Floats, weight: Floats) -> Overlap:
-    means = students.school_means(background, weight)[students.school_numbers]
+def school_overlap(students: Compared, means: Floats, weight: Floats) -> Overlap:
+    """Find the overlap from the mean background of each student's school."""
     # Rounding must not part schools whose means are equal, as with a background of the school's.
     means = means.round(9)
     ends = [Span(means[rows].min(), means[rows].max()) for rows in students.sector_rows.values()]

@@ -1,14 +1,13 @@
 """The request for the comparison of public and private schools."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from pisalens.analyses.network.request import PooledStudy
 from pisalens.analyses.sectors.settings import PROTOCOLS, SectorSettings
 from pisalens.analyses.trend.link_errors import LinkErrors
 from pisalens.analyses.trend.opening import named_years, open_cycles
-from pisalens.data.countries import select_countries
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data, open_data
 from pisalens.engine.request import Running, Takes
@@ -17,6 +16,9 @@ from pisalens.options import Option, option, options_of
 
 if TYPE_CHECKING:
     from pisalens.analyses.sectors.study import SectorsStudy
+
+JOINING_CYCLES = ("link_error", "escs")
+"""The options that have no meaning for one cycle."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,26 +55,24 @@ class Sectors(PooledStudy):
     def preset(self) -> SectorSettings:
         return self.with_domain(self.preset_from(PROTOCOLS))
 
-    def check_focus(self, data: Sequence[Data], focus: str) -> None:
-        names = {code: name for own in self._open(data) for code, name in own.country_names.items()}
-        select_countries([focus], names)
-
     def run(self, data: Sequence[Data], running: Running) -> "SectorsStudy":
         from pisalens.analyses.sectors.study import sectors
 
-        cycles = self._open(data)
-        for name in ("link_error", "escs") if len(cycles) == 1 else ():
+        cycles = self.opened(data)
+        for name in JOINING_CYCLES if len(cycles) == 1 else ():
             if getattr(self, name) is not None:
                 raise InputError(f"`{name}` joins cycles. Give the data of each, or leave it out.")
         if self.grade_margin is not None and self.grades is None:
             raise InputError("`grade_margin` is for comparing grades. Give `grades` with it.")
         return sectors(self, cycles, running)
 
-    def _open(self, data: Sequence[Data]) -> list[Dataset]:
+    def opened(self, data: Sequence[Data]) -> list[Dataset]:
         """Open the cycles, the earliest first."""
         if len(data) == 1 and len(named_years(self.loading)) < 2:
             opened = [open_data(data[0], self.loading)]
         else:
-            opened = [*open_cycles(data, self.loading).values()]
+            cycles = [*open_cycles(data, replace(self.loading, countries=None)).values()]
+            # As in a trend, the OECD is that of the latest cycle.
+            opened = self.with_countries(cycles, cycles[-1].oecd)
         settings = self.preset
         return [self.served_from(each, settings.score, settings.background) for each in opened]

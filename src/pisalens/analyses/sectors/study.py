@@ -14,6 +14,7 @@ from pisalens.analyses.sectors.changes import (
     comparison_notes,
     mean_scores,
 )
+from pisalens.analyses.sectors.compared import PRIVATE_SHARE, RAW
 from pisalens.analyses.sectors.grades import read_grades
 from pisalens.analyses.sectors.one_cycle import (
     CycleResults,
@@ -180,7 +181,11 @@ def _add_changes(
     for year, own in means.by_year.items():
         rows["segregation"] += (_tracked_row(datasets[year], row) for row in own)
     rows["segregation"].sort(key=lambda row: (str(row["year"]), str(row["country"])))
-    found = [*changes(cycles, comparable.flags, score, request.where is not None), *means.changes]
+    # These rest on no background, unless a condition selects by one.
+    spared = set() if request.where else {PRIVATE_SHARE, RAW}
+    if any(flag in row.flags for _, row in means.changes for flag in comparable.flags):
+        spared.discard(RAW)  # The score's own scale is in doubt.
+    found = [*changes(cycles, comparable.flags, score, spared), *means.changes]
     found.sort(key=lambda change: (change.since, change.row.country))
     rows["segregation_changes"] = [_tracked_row(latest, row, since) for since, row in found]
     when = {"cycle": latest.title, "year": latest.cycle.year}

@@ -51,7 +51,7 @@ class Tabulation:
         code, compared = students.country, self.together([students])
         weights = self._weights(students, range(self._weight_count(students)))
         replication = self._replication(students)
-        adjusted = adjust(compared, weights, self.settings.adjustment)
+        adjusted = adjust(compared, weights, self.settings.adjustment, students.schoolmates)
         measures = [*self._observed(compared, weights), *adjusted.gaps]
         rows = self._rows(code, measures, replication)
         rows |= _third_histograms(code, rows, compared, students.weight)
@@ -94,8 +94,9 @@ class Tabulation:
             np.full(len(own.weight), np.nan) if own.schools is None else own.schools + 1e7 * number
             for number, own in enumerate(countries)
         ]
+        named = zip(self.score_names, map(np.hstack, scores), strict=True)
         return Compared(
-            dict(zip(self.score_names, map(np.hstack, scores), strict=True)),
+            {name: values for name, values in named if not np.isnan(values).any()},
             np.hstack([students.background for students in countries]),
             np.concatenate([students.sector for students in countries]),
             np.concatenate(schools),

@@ -149,4 +149,4 @@ def _lacking_notes(every: dict[Key, Series], cycles: int, in_all: set[str]) -> l
     }
     if not lacking:
         return []
-    return [f"Not in every cycle, so lacking a change: {listing(sorted(lacking))}."]
+    return [f"Not in every cycle, so lacking some or all changes: {listing(sorted(lacking))}."]

@@ -16,13 +16,16 @@ MOST = 20
 
 def findings(study: NetworkStudy, atlas: Atlas) -> Iterator[str]:
     code = atlas.sole_country
+    if len(cycles := study.networks["cycle"].unique(maintain_order=True)) > 1:
+        yield f"These findings are about {cycles[-1]}, the latest of the {len(cycles)} cycles."
     modules, countries = (
         latest(frame).filter(schools="all") for frame in (study.modules, study.clusters)
     )
     stable = modules.filter(pl.col("support") >= STABLE)
-    sure = countries.filter(
-        pl.col("support") >= STABLE, pl.col("cluster").is_in(stable["cluster"].to_list()), "holds"
+    is_supported = pl.col("cluster").is_in(stable["cluster"].to_list()) & (
+        pl.col("support").fill_null(0) >= STABLE
     )
+    sure = countries.filter(is_supported, "holds")
     sentences = [
         _membership(named, countries.filter(cluster=cluster).height, words, share, atlas)
         for cluster, words, share in stable.select("cluster", "description", "support").iter_rows()
@@ -32,17 +35,21 @@ def findings(study: NetworkStudy, atlas: Atlas) -> Iterator[str]:
     yield from sentences
     if sentences:
         yield _average(study)
-    unsettled = "another sample, another weighting of the countries or another grid"
-    if code and code in countries["country"] and code not in sure["country"]:
+    unsure = countries.filter(~is_supported | ~pl.col("holds"))
+    if code and code not in countries["country"]:
         yield (
-            f"{atlas.name(code)} has no stable place among the patterns of background and "
-            f"performance: its cluster can change with {unsettled}."
+            f"{atlas.name(code)} is not in the network: the data lack it, or hold too few of its "
+            "students with a score and background."
         )
-    elif not code and (unsure := countries.height - sure.height):
-        verb, whose = ("has", "its") if unsure == 1 else ("have", "their")
+    elif (unsure := unsure.filter(country=code) if code else unsure).height:
+        who = atlas.name(code) if code else f"{unsure.height} of {countries.height} countries"
+        verb, whose = ("has", "its") if unsure.height == 1 else ("have", "their")
+        causes = ["another sample"] if unsure.filter(~is_supported).height else []
+        if not unsure["holds"].all():
+            causes.append("another weighting of the countries or another grid")
         yield (
-            f"{unsure} of {countries.height} countries {verb} no stable place among the patterns "
-            f"of background and performance: {whose} cluster can change with {unsettled}."
+            f"{who} {verb} no stable place among the patterns of background and performance: "
+            f"{whose} cluster can change with {', '.join(causes)}."
         )
 
 

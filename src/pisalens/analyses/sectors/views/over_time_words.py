@@ -10,7 +10,7 @@ from pisalens.analyses.sectors.changes import MEAN
 from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, PRIVATE_SHARE, RAW
 from pisalens.analyses.sectors.segregation import PERCENT, QUARTERS, isolation_term
 from pisalens.analyses.sectors.study import SectorsStudy
-from pisalens.analyses.sectors.views.phrases import Finding, count_clear
+from pisalens.analyses.sectors.views.phrases import Finding, cautious_p_values, count_clear
 from pisalens.design.multiplicity import discoveries
 from pisalens.engine.estimates import SMALL_CELL
 from pisalens.errors import listing
@@ -63,19 +63,28 @@ def findings(study: SectorsStudy, atlas: Atlas) -> Iterator[str]:
         return
     for (since,), own in study.segregation_changes.group_by("since", maintain_order=True):
         period = f"From {since} to {study.years[-1]}"
-        if code:
-            opening = f"{period} in {atlas.name(code)}"
-            yield from _of_country(own.filter(country=code), subjects, opening)
+        if sole := code or atlas.sole_among(own["country"].to_list()):
+            opening = f"{period} in {atlas.name(sole)}"
+            yield from _of_country(own.filter(country=sole), subjects, opening)
         else:
-            yield from _of_countries(own, subjects, period)
+            yield from _of_countries(own, subjects, period, atlas)
         if study.change_correlations is not None:
             correlations = study.change_correlations.filter(since=since)
             yield from _beside_results(correlations, subjects, period)
     if study.scale_flags:
+        yield from _caution(study.segregation_changes, study.scale_flags)
+
+
+def _caution(changes: pl.DataFrame, flags: tuple[str, ...]) -> Iterator[str]:
+    """Warn of the changes that rest on a scale which differs between the cycles."""
+    terms = set(changes.filter(pl.col("flag").str.contains_any([*flags]))["term"])
+    which, what = " in isolation and in adjusted gaps", "background was"
+    if terms & {MEAN, RAW, PRIVATE_SHARE}:
+        which, what = "", "that was" if len(flags) == 1 else "those were"
+    if terms:
         yield (
-            f"Read the changes in isolation and in adjusted gaps with care: "
-            f"{listing(study.scale_flags)}, so part of a change may come from how background was "
-            "measured."
+            f"Read the changes{which} with care: {listing(flags)}, so part of a change may come "
+            f"from how {what} measured."
         )
 
 
@@ -98,7 +107,12 @@ def _isolation(rows: pl.DataFrame, names: dict[str, str], opening: str) -> Itera
 
 
 def _of_country(changes: pl.DataFrame, subjects: Subjects, opening: str) -> Iterator[str]:
-    rows = {row["term"]: row for row in changes.drop_nulls("se").iter_rows(named=True)}
+    if changes.is_empty():
+        yield f"{opening}, no change can be given: one of the two cycles lacks it."
+        return
+    sound = changes.drop_nulls("se")
+    sound = sound.with_columns(p_value=cautious_p_values(sound))
+    rows = {row["term"]: row for row in sound.iter_rows(named=True)}
     for family in (subjects, GAP_SUBJECTS):
         terms = [term for term in family if term in rows]
         clear = discoveries([rows[term]["p_value"] for term in terms])
@@ -126,14 +140,21 @@ def _clause(subject: Subject, change: Finding, is_clear: bool) -> str:
     verb = "shows no clear change"
     if change.is_clear:  # By itself, but not beside the others.
         verb = f"may have {'risen' if change.estimate > 0 else 'fallen'}"
-    return f"{subject.words} {verb} ({change.estimate:+z.{digits}f}; {change.interval(digits)})"
+    return f"{subject.words} {verb} {change.in_brackets(digits)}"
 
 
-def _of_countries(changes: pl.DataFrame, subjects: Subjects, period: str) -> Iterator[str]:
+def _of_countries(
+    changes: pl.DataFrame, subjects: Subjects, period: str, atlas: Atlas
+) -> Iterator[str]:
     for term, subject in subjects.items():
         if (own := changes.filter(term=term).drop_nulls("se")).is_empty():
             continue
-        rose, fell = count_clear(own, own["p_value"])
+        if own.height == 1:
+            row = own.row(0, named=True)
+            clause = _clause(subject, Finding.of(row), cautious_p_values(own)[0] <= 0.05)
+            yield f"{period} in {atlas.name(row['country'])}, {clause}."
+            continue
+        rose, fell = count_clear(own)
         claim = f"changed clearly in {some_of(0, own.height)}"
         if rose or fell:
             claim = f"clearly rose in {some_of(rose, own.height)}, and fell in {fell or 'none'}"

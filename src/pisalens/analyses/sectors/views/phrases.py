@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
 
 from pisalens.design.multiplicity import discoveries
+from pisalens.design.pooling import Floats
 
 
 class Finding(NamedTuple):
@@ -33,12 +34,24 @@ class Finding(NamedTuple):
         return f"95% interval {self.ci_low:z.{digits}f} to {self.ci_high:z.{digits}f}"
 
     def in_brackets(self, digits: int) -> str:
-        """Write its interval, with the estimate too if the sentence claims no number."""
-        estimate = "" if self.is_clear else f"{self.estimate:+z.{digits}f}; "
-        return f"({estimate}{self.interval(digits)})"
+        """Write the estimate with its interval, for a sentence that claims no number."""
+        return f"({self.estimate:+z.{digits}f}; {self.interval(digits)})"
 
 
-def count_clear(rows: pl.DataFrame, p_values: ArrayLike) -> tuple[int, int]:
+def cautious_p_values(rows: pl.DataFrame) -> Floats:
+    """Trust no test more than its few schools allow.
+
+    A normal one is too bold with a handful of them, and in the far tail, where an allowance for
+    many countries decides.
+    """
+    from scipy.special import stdtr
+
+    degrees = rows["school_count"].fill_null(rows["students"]).cast(pl.Float64).to_numpy() - 1
+    ratios = (rows["estimate"] / rows["se"]).abs().to_numpy()
+    return np.asarray(np.maximum(rows["p_value"].to_numpy(), 2 * stdtr(degrees, -ratios)))
+
+
+def count_clear(rows: pl.DataFrame) -> tuple[int, int]:
     """Count the estimates that are clearly above and below zero, allowing for their number."""
-    clear = rows["estimate"].to_numpy()[discoveries(p_values)]
+    clear = rows["estimate"].to_numpy()[discoveries(cautious_p_values(rows))]
     return int((clear > 0).sum()), int((clear < 0).sum())
