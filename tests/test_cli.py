@@ -78,7 +78,7 @@ def test_tree_prints_countries_and_groups(run, tmp_path):
     ("arguments", "message"),
     [
         ("mean {folder}/SIMULATED_STU_QQ.sav math", "Did you mean SIMULATED_STU_QQQ.sav"),
-        ("mean {other} math", "is not PISA"),
+        ("mean {other} math", "no data of a known survey"),
         ("mean {folder}/SIMULATED_truth.json math", "is not a survey data file"),
         ("mean {folder} ESSC", "no variable 'ESSC'. Did you mean ESCS"),
         ("mean {folder} maths", "Did you mean math"),
@@ -100,7 +100,7 @@ def test_tree_prints_countries_and_groups(run, tmp_path):
         ("report {folder} --focus Atlantis --out {out}", "no country 'Atlantis'"),
         ("report {folder} --quantiles 40 --out {out}", "from 2 to 16"),
         ("report {folder} --threshold high --out {out}", "no threshold 'high'"),
-        ("predictors {folder} --models xgb --out {out}", "Choose from lr, rf and svm"),
+        ("predictors {folder} --models xgb --out {out}", "Did you mean gb"),
         ("network {folder} --countries XAA --out {out}", "at least 3 countries"),
         ("network {folder} --protocol paper --out {out}", "cognitive file"),
         ("simulate {out} --students 9999999", "`--students`"),

@@ -126,3 +126,14 @@ def replicate_freedom(directions: Floats, weights: Floats) -> float:
         products = own @ own.T
         inverse.append(np.square(products).sum() / np.trace(products) ** 2)
     return float(1 / np.mean(inverse))
+
+
+def observed_freedom(contributions: Floats) -> float:
+    """The degrees of freedom that each school's actual part in some estimates leaves them.
+
+    These are fewer than the design promises where heavy schools also have extreme outcomes. Taken
+    from the parts themselves, Satterthwaite's are a third of the truth, and pairing the schools
+    within strata halves that.
+    """
+    squares = np.square(contributions)
+    return float(3 / 2 / np.mean(np.square(squares).sum(axis=1) / squares.sum(axis=1) ** 2))

@@ -19,12 +19,13 @@ from pisalens.analyses.regression.term_names import (
     STANDARDISED,
     term,
 )
-from pisalens.design.joint_tests import replicate_freedom
+from pisalens.design.joint_tests import observed_freedom, replicate_freedom
 from pisalens.design.pooling import Floats
 from pisalens.design.weighted import centred, covariances
 from pisalens.engine.query import Measured, Terms
 from pisalens.engine.sample import Sample
 from pisalens.language.model_matrix import INTERCEPT
+from pisalens.language.variable import Variable
 
 NOT_CHOSEN = "nobody is in this category of the outcome"
 
@@ -99,7 +100,8 @@ class Reporter:
         averager = Averager(own, found, self.focals)
         terms |= averager.margins() if self.has_margins else {}
         terms |= averager.predictions(self.settings)
-        return terms | {name: _freedom(found, test) for name, test in self.tests.items()}
+        outcome = own.model.outcome
+        return terms | {name: _freedom(found, test, outcome) for name, test in self.tests.items()}
 
     def _why_unidentified(self, found: Fit, place: int) -> str:
         own, is_alone = self.regression, not len(found.basis.stand_ins(place))
@@ -114,11 +116,17 @@ class Reporter:
         return np.asarray(np.sqrt(of_x.T / of_y[:, :, None]))
 
 
-def _freedom(found: Fit, test: Test) -> Measured | str:
+def _freedom(found: Fit, test: Test, outcome: Variable) -> Measured | str:
     basis, weights = found.basis, found.sample.weights
     if not (places := [place for place in test.places if basis.identified[place]]):
         return "none of its terms has an estimate"
-    freedom = replicate_freedom(basis.to_terms[:, places].T @ basis.columns, weights)
+    directions, sample = basis.to_terms[:, places].T @ basis.columns, found.sample
+    freedom = replicate_freedom(directions, weights)
+    if sample.schools is not None and sample.column(outcome).dtype.is_numeric():
+        parts = directions * weights[0] * centred(sample.values(outcome)).mean(axis=0)
+        by_school = np.array([np.bincount(sample.schools, own) for own in parts], float)
+        # The floor keeps a test possible wherever the design allows one.
+        freedom = min(freedom, float(np.fmax(observed_freedom(by_school), len(places) + 1)))
     return Measured(np.full((1, len(weights)), freedom))
 
 
