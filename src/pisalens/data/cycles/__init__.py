@@ -2,7 +2,7 @@
 
 A file may name one or several others in `extends`, of which the later ones prevail. Files that
 start with an underscore exist only for that.
-Every key that a file can have is declared in facts.py, here or in the package `design`.
+Every key that a file can have is declared in cycle.py, or in a facts.py here or in `design`.
 """
 
 import re
@@ -13,7 +13,8 @@ from pathlib import Path
 
 import msgspec
 
-from pisalens.data.cycles.facts import OWN_TABLE, Cycle, KnownVariable
+from pisalens.data.cycles.cycle import OWN_TABLE, Cycle
+from pisalens.data.cycles.facts import KnownVariable
 from pisalens.design.facts import Facts
 
 __all__ = [
