@@ -267,3 +267,25 @@ def test_the_finding_says_only_what_holds(formula, words):
     report = Document.of(pisa.decompose(data, formula, by="AHEAD = 1"))
     (sentence,) = findings(report.chapters[0], report.atlas)
     assert words in sentence
+
+
+def test_a_gap_in_a_change_records_both_cycles(students, tmp_path):
+    earlier, later = tmp_path / "earlier.parquet", tmp_path / "later.parquet"
+    as_2015(students).write_parquet(earlier)
+    students.write_parquet(later)
+    gap = pisa.gap(later, "math ~ AGE", statistic="decompose", by="sex", against=earlier)
+    change = pisa.decompose(later, "math ~ AGE", against=earlier)
+    assert len(gap.run.inputs) == 2 and gap.run.inputs == change.run.inputs
+    assert "2015" in gap.run.source and "2018" in gap.run.source
+
+
+def test_no_refusal_of_a_change_speaks_of_a_trend(students):
+    earlier = as_2015(students)
+    for options in (
+        {"against": students},
+        {"against": earlier.drop("AGE")},
+        {"against": earlier, "link_error": "read=2"},
+    ):
+        with pytest.raises(InputError) as refusal:
+            pisa.decompose(students, "math ~ AGE", **options)
+        assert "trend" not in str(refusal.value)

@@ -87,6 +87,7 @@ def test_two_items_and_a_constant_one(answers):
     assert numbers(pair)[1] == pytest.approx(numbers(pisa.correlation(data, "A", "B"))[0])
     table = pisa.reliability(data, "A,B,SAME").table
     assert table.filter(term="item-total: SAME")["flag"].item().startswith("SAME is constant")
+    assert "SAME is constant" in table.filter(term="alpha")["flag"].item()
     assert table.filter(term="alpha without: SAME")["estimate"].item() == pytest.approx(
         numbers(pair)[0, 0]
     )
@@ -168,3 +169,14 @@ def test_each_has_its_figures(data, options):
     scale = pisa.reliability(data, "math,read,0 - scie", **options)
     assert "seem reversed: 0 - scie" in pisa.plot(scale, "alpha").to_json()
     assert "0 - scie (reversed?)" in pisa.plot(scale, "items").to_json()
+
+
+def test_a_score_as_categories_has_its_levels_and_a_condition_in_i_is_a_number(data):
+    found = pisa.describe(data, "C(math)", countries="XAA")
+    levels = pisa.levels(data, "math", countries="XAA").table
+    both = found.table.join(levels, on="term")
+    assert both.height == found.table.height - 1 > 4
+    np.testing.assert_allclose(both.select("estimate", "se"), both.select("^(estimate|se)_right$"))
+    number, shares = (pisa.describe(data, x, countries="XAA") for x in ("I(ESCS > 0)", "ESCS > 0"))
+    assert number.table["term"][0] == "mean"
+    assert 100 * numbers(number)[0] == pytest.approx(numbers(shares)[1])

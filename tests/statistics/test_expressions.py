@@ -420,7 +420,7 @@ def test_a_link_error_goes_to_the_score_that_it_names(real):
     assert errors("math,read,AGE", link_error="math=9").to_list() == pytest.approx(alone)
     with pytest.raises(InputError, match="as in math:2015="):
         errors("math,AGE", link_error=9)
-    with pytest.raises(InputError, match="SCIE, which the trend lacks"):
+    with pytest.raises(InputError, match="SCIE, which is not compared"):
         errors("math", link_error="scie=9")
     none, both = (
         errors("math - read", link_error=e)[0] for e in ("math=0,read=0", "math=3,read=4")

@@ -388,3 +388,37 @@ def test_intervals_cover_under_informative_sampling():
     weighted = coverage(scenarios["fay"], 50)["covered"]
     assert weighted.mean() >= 90 and weighted.min() >= 84
     assert coverage(scenarios["no-weights"], 10).filter(term="Intercept")["covered"].item() < 50
+
+
+def test_the_remedy_for_a_condition_gives_the_model_of_its_probability(one):
+    with pytest.raises(InputError, match=r"Write I\(PV1MATH > 480\) for"):
+        pisa.multilevel(one, "PV1MATH > 480 ~ (1 | school)")
+    coded = one.with_columns(HIGH=(pl.col("PV1MATH") > 480).cast(float))
+    found = pisa.multilevel(one, "I(PV1MATH > 480) ~ (1 | school)")
+    expected = pisa.multilevel(coded, "HIGH ~ (1 | school)")
+    np.testing.assert_allclose(numbers(found), numbers(expected))
+
+
+def test_those_who_lack_a_variable_or_a_level_weight_are_counted(one):
+    first = pl.col("CNTSCHID") == pl.col("CNTSCHID").min()
+    own = one.with_columns(
+        W2=pl.when(~first).then(1.0), X=pl.when(pl.col("AGE") > 15.5).then("AGE")
+    )
+    notes = " ".join(pisa.multilevel(own, "math ~ X + (1 | school)", level_weights="1,W2").notes)
+    lost = own.filter(first | pl.col("X").is_null()).height
+    assert f"leave out {lost} of {own.height:,} students" in notes
+    assert f"{own.filter(first).height} without W2" in notes
+
+
+def test_compared_models_have_an_axis_for_each_term(one):
+    names = ["Intercept", "var(school)", "var(residual)", "icc"]
+
+    def panels(result, figure):
+        return [each["title"]["text"] for each in pisa.plot(result, figure).to_dict()["concat"]]
+
+    earlier = one.with_columns(CYC=pl.lit("06MS"))
+    trend = pisa.trend(earlier, one, of=EMPTY, statistic="multilevel")
+    assert panels(trend, "estimates") == [f"2018 - 2015: {name}" for name in names]
+    assert panels(trend, "cycles") == names
+    gap = pisa.gap(one, EMPTY, statistic="multilevel", by="sex")
+    assert panels(gap, "estimates") == [f"Female - Male: {name}" for name in names]

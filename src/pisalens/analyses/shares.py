@@ -9,6 +9,7 @@ from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError
+from pisalens.language.variable import Variable
 
 MOST_CATEGORIES = 500
 
@@ -22,7 +23,10 @@ class Shares(OfVariable):
     views: ClassVar[str] = "pisalens.analyses.statistic_views:SHARES"
 
     def estimate(self, query: Query) -> Estimates:
-        variable = query.variable(self.text)
+        return self.of(query.variable(self.text), query)
+
+    @staticmethod
+    def of(variable: Variable, query: Query) -> Estimates:
         if len(codes := query.scope.distinct(variable)) > MOST_CATEGORIES:
             raise InputError(
                 f"{variable.name} has {len(codes):,} values, past the limit of {MOST_CATEGORIES} "

@@ -22,6 +22,8 @@ from pisalens.present.results import Result, Run
 class Statistic(Request, Loading):
     section: ClassVar[str] = "Students and groups"
     runs_with: ClassVar[tuple[str, ...]] = ("jobs",)
+    has_mixed_units: ClassVar[bool] = False
+    """Whether its terms differ in their units, as a model's do, so that none share an axis."""
 
     by: Names = option(
         None, "Variables or expressions that split the students, or a domain for its levels."
@@ -39,6 +41,10 @@ class Statistic(Request, Loading):
     def own_groupings(self) -> int:
         """How many of the first `by` variables it compares itself, so that they split no result."""
         return 0
+
+    def chosen_views(self) -> str:
+        """Where its figures and findings are."""
+        return self.views
 
     def expressions(self) -> list[object]:
         """The texts that name its variables: by default, its arguments."""
@@ -69,8 +75,11 @@ class Statistic(Request, Loading):
         for name, part in request.for_each_variable().items():
             own = part.served(opened)
             parts[name] = part.estimate(part.query(own, running.jobs, request.expressions()))
-        run = Run.on(own, self.command(), request.settings(), self.views)
-        return Result.of(stacked(parts), run)
+        found = stacked(parts)
+        run = Run.on(own, self.command(), request.settings(), request.chosen_views())
+        if found.inputs:
+            run = replace(run, source=found.source, inputs=found.inputs)
+        return Result.of(found, run)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,6 +88,8 @@ class Estimates:
     rows: tuple[Row, ...]
     source: str = ""
     """The data's title, which also says when they are simulated."""
+    inputs: tuple[Mapping[str, object], ...] = ()
+    """The files behind it, if the statistic opened others than those of its query."""
     respondents: Respondents = Respondents.STUDENTS
     is_of_scores: bool = True
     """Whether its first variable comes from the test, as against a questionnaire."""

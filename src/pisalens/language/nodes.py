@@ -59,6 +59,11 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
     return [part.strip() for part in parts]
 
 
+def is_call(node: Node, function: str) -> bool:
+    """Whether it is a call of the function, whose name is given in lower case."""
+    return isinstance(node, Call) and node.function == function
+
+
 def split_expressions(given: str | Iterable[str] | None) -> list[str]:
     """The distinct entries of `"sex, ESCS < 0"` or of a list of such texts."""
     texts = [given] if isinstance(given, str) else given or ()

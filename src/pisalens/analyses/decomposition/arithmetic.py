@@ -41,6 +41,7 @@ def decomposed(one: Side, other: Side, blocks: Sequence[Block], *, detail: bool)
     weights = _side_by_side(one.weights, other.weights)
     matrix = np.hstack([one.matrix, other.matrix])
     check_size(matrix)
+    check_size(outcomes)
     is_one = np.arange(matrix.shape[1]) < one.matrix.shape[1]
     design = np.vstack([matrix, np.ones(len(is_one)), is_one])
     gap = weighted_means(one.outcomes, one.weights) - weighted_means(other.outcomes, other.weights)

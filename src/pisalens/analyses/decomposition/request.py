@@ -74,7 +74,7 @@ class Decompose(Statistic):
         run = replace(
             run,
             source=found.source,
-            inputs=tuple(entry for own in opened.values() for entry in own.inputs),
+            inputs=found.inputs,
             settings={**run.settings, "cycle": self.cycle, "countries": self.countries},
         )
         return Result.of(found, run)
@@ -94,6 +94,7 @@ class Decompose(Statistic):
             check_subjects(given, [self.formula], linkable_names([self], opened[max(opened)]))
         cycles = aligned(self, opened, given, self.escs, self.countries)
         found = between_cycles(self.formula, query, cycles, detail=self.detail)
+        found = replace(found, inputs=tuple(each for own in opened.values() for each in own.inputs))
         return _described(found, f"the change from {min(opened)} to {max(opened)}")
 
 

@@ -10,11 +10,12 @@ from pisalens.analyses.moments import Mean, Sd
 from pisalens.analyses.shares import Shares
 from pisalens.analyses.statistic import OfVariable
 from pisalens.engine.estimates import Estimates, Row
+from pisalens.engine.groups import grouping
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
 from pisalens.language.formulas import Factor
 from pisalens.language.model_matrix import predictor
-from pisalens.language.nodes import Call, Name, Node
+from pisalens.language.nodes import Call, Name, Node, is_call
 from pisalens.language.values import derived
 from pisalens.language.variable import ByRow, Variable
 from pisalens.options import argument
@@ -46,8 +47,10 @@ class Describe(OfVariable):
         rows: list[Row] = []
         # A variable that nobody answered has only its missing share.
         if any(row.pooled[0] < 100 - 1e-9 for row in missing.rows):
-            for kind in (Shares,) if is_categorical else (Mean, Sd):
-                rows += kind(variable=text).estimate(plain).rows
+            if is_categorical:
+                rows += Shares.of(grouping(plain.data, variable), plain).rows
+            else:
+                rows += [r for kind in (Mean, Sd) for r in kind(variable=text).estimate(plain).rows]
         rows = [replace(r, term=f"“{MISSING}”") if r.term == MISSING else r for r in rows]
         places = {(row.country, row.group): place for place, row in enumerate(missing.rows)}
         rows = [row for row in (*rows, *missing.rows) if (row.country, row.group) in places]
@@ -63,6 +66,8 @@ def _meaning(text: str, query: Query) -> tuple[str, bool]:
 
         node = parse(text)
     own = predictor(Factor(text, node), query.scope)
+    if is_call(node, "i"):
+        return text, False
     if isinstance(node, Call) and node.function == "c":
         text = node.arguments[0].text
     return text, own.is_categorical or own.variable.is_condition

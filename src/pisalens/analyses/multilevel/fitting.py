@@ -19,9 +19,8 @@ from pisalens.analyses.multilevel.likelihood import (
 )
 from pisalens.analyses.multilevel.sandwich import nudged
 from pisalens.analyses.regression.diagnosis import COLLINEAR, NOT_CONVERGED
-from pisalens.analyses.regression.fitting import Basis
+from pisalens.analyses.regression.fitting import Basis, check_size
 from pisalens.design.pooling import Floats
-from pisalens.errors import InputError
 
 Errors = Literal["replicates", "sandwich"]
 NEGLIGIBLE = 1e-9
@@ -86,8 +85,8 @@ def fit(
     outcomes: Floats, matrix: Floats, effects: RandomEffects, levels: LevelWeights, errors: Errors
 ) -> Fits:
     """Fit each row of `outcomes` on a model matrix that is shaped (terms, students)."""
-    if not np.isfinite(np.square(matrix).sum() + np.square(outcomes).sum()):
-        raise InputError("The formula's terms are too large to compute with. Divide them first.")
+    check_size(matrix)
+    check_size(outcomes)
     if np.count_nonzero(levels.schools[0]) < 2:
         raise NoFit("fewer than 2 schools")
     weight = levels.overall[:, 0] / levels.overall[:, 0].sum()

@@ -21,6 +21,7 @@ from pisalens.analyses.multilevel.terms import (
 )
 from pisalens.analyses.multilevel.weighting import Weighting
 from pisalens.analyses.regression.diagnosis import collinearity
+from pisalens.analyses.regression.missing import LossCounter
 from pisalens.analyses.regression.model import Model, references_note
 from pisalens.analyses.statistic import Statistic
 from pisalens.data.dataset import Dataset
@@ -29,6 +30,8 @@ from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Measured, Query, Terms
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError, UnsupportedError
+from pisalens.language.formulas import parse_formula
+from pisalens.language.nodes import is_call
 from pisalens.options import Names, argument, option
 
 
@@ -41,6 +44,7 @@ class Multilevel(Statistic):
     """
 
     views: ClassVar[str] = "pisalens.analyses.multilevel.views:VIEWS"
+    has_mixed_units: ClassVar[bool] = True
 
     formula: str = argument(
         'Such as "read ~ ESCS + (1 | school)". For a random slope, write (1 + ESCS | school), or '
@@ -62,13 +66,10 @@ class Multilevel(Statistic):
         weighting = Weighting.of(self.level_weights, query)
         model = Model.of(formula.fixed, query)
         if model.outcome.is_condition:
-            outcome = formula.fixed.partition(" ~ ")[0]
-            raise InputError(
-                f"`multilevel` fits linear models, and {outcome} is true or false. Write "
-                f"I({outcome}) for a linear model of its probability, or use `regress`."
-            )
-        kernel = _Kernel(model, formula.effects(model.columns), weighting, self.se)
+            _check_meant_as_number(parse_formula(formula.fixed).outcome)
         variables = [model.outcome, *model.predictors, *weighting.variables]
+        counter = LossCounter(query, variables)
+        kernel = _Kernel(model, formula.effects(model.columns), weighting, self.se, counter)
         found = query.run(kernel, variables, f"{self.formula}: two-level model")
         countries = query.data.countries
         rows = (
@@ -76,7 +77,7 @@ class Multilevel(Statistic):
             for row in found.rows
         )
         found = replace(found, rows=tuple(rows))
-        notes = [weighting.note]
+        notes = [weighting.note, *counter.notes()]
         if model.references:
             notes.append(references_note(model.references.items()))
         if self.se == "sandwich":
@@ -91,8 +92,10 @@ class _Kernel:
     effects: RandomEffects
     weighting: Weighting
     errors: Errors
+    counter: LossCounter
 
     def __call__(self, cell: Sample) -> Terms:
+        self.counter.count(cell)
         try:
             if cell.schools is None:
                 raise NoFit("no school IDs")
@@ -142,6 +145,16 @@ class _Kernel:
                 fit(view.values(model.outcome), model.matrix(view), effects, levels, self.errors)
                 for view in cell.each_pv(model.predictors)
             ]
+        )
+
+
+def _check_meant_as_number(condition: str) -> None:
+    from pisalens.language.parser import parse
+
+    if not is_call(parse(condition), "i"):
+        raise InputError(
+            f"`multilevel` fits linear models, and {condition} is true or false. Write "
+            f"I({condition}) for a linear model of its probability, or use `regress`."
         )
 
 

@@ -54,7 +54,8 @@ class Reliability(Statistic):
         texts = [*split_expressions(self.variables)]
         if not 2 <= len(texts) <= MOST_ITEMS:
             raise InputError(
-                f"A scale takes 2 to {MOST_ITEMS} items, separated by commas; got {len(texts)}."
+                f"A scale takes 2 to {MOST_ITEMS} items, each named once and separated by commas; "
+                f"got {len(texts)}."
             )
         items = {text: query.variable(text) for text in texts}
         if len({item.name for item in items.values()}) < len(texts):
@@ -103,13 +104,14 @@ def _terms(cell: Sample, items: dict[str, Variable]) -> Terms:
     for text, is_reversed in zip(items, reversed_items(covariances, cell.replication), strict=True):
         for term in (ALPHA, ITEM_TOTAL + text) if is_reversed else ():
             flags[term] += (runs_against(text),)
-    terms: dict[str, Measured | str] = {
-        name: Measured(own, flags[name]) for name, own in zip(names, draws, strict=True)
+    variances = zip(items, np.diagonal(covariances[0, 0]), strict=True)
+    constant = {ITEM_TOTAL + text: f"{text} is constant" for text, own in variances if own <= 0}
+    # Such an item counts towards the scale's length and adds nothing, which lowers alpha.
+    flags[ALPHA] += tuple(constant.values())
+    return {
+        name: constant.get(name) or Measured(own, flags[name])
+        for name, own in zip(names, draws, strict=True)
     }
-    for text, variance in zip(items, np.diagonal(covariances[0, 0]), strict=True):
-        if variance <= 0:
-            terms[ITEM_TOTAL + text] = f"{text} is constant"
-    return terms
 
 
 def _reversal_notes(found: Estimates, items: Sequence[str]) -> list[str]:

@@ -114,19 +114,21 @@ def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
         if changed := [v.name for v in used if is_redefined(v.name, before, after)]:
             raise InputError(
                 f"{listing(changed)} does not mean the same in {before.title} and {after.title}, "
-                "so it has no trend. `sex`, `sector` and `escs_quarter` mean the same in every "
-                "cycle."
+                "so the cycles do not compare. `sex`, `sector` and `escs_quarter` mean the same in "
+                "every cycle."
             )
     indices = {year: data.layout.background for year, data in datasets.items()}
     if len({*indices.values()} - {None}) > 1 and indices[max(indices)] in {v.name for v in used}:
         each = listing(f"{name} in {year}" for year, name in indices.items() if name)
         raise InputError(
-            f"Background is measured by {each}, so it has no trend. Group by a question that "
+            f"Background is measured by {each}, so the cycles do not compare. Use a question that "
             "every cycle holds under one name."
         )
     for year, data in datasets.items():
         if absent := [variable.name for variable in used if not data.has(variable.name)]:
-            raise InputError(f"The data of {year} lack {listing(absent)}, so it has no trend.")
+            raise InputError(
+                f"The data of {year} lack {listing(absent)}, so the cycles do not compare."
+            )
 
 
 def check_assumptions(results: Mapping[int, Estimates]) -> None:

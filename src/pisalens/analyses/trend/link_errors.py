@@ -113,7 +113,7 @@ def _unknown_link(score: str, years: list[int], latest: Cycle, last: int) -> Inp
         if before and cycle.study == latest.study and score in cycle.new_scales:
             return InputError(
                 f"The scale of {score} was set anew in {cycle.year}, so it has no link from "
-                f"{listing(before)} to {last}. Start the trend in {cycle.year} or later, or "
+                f"{listing(before)} to {last}. Start from {cycle.year} or later, or "
                 f"compare regardless with {remedy}."
             )
     return InputError(
@@ -161,6 +161,6 @@ def check_subjects(given: GivenErrors, variables: Sequence[str], known: Collecti
         )
     if unknown := given.keys() - {UNNAMED, *map(str.upper, known)}:
         raise InputError(
-            f"`link_error` names {listing(sorted(unknown))}, which the trend lacks. Give an "
+            f"`link_error` names {listing(sorted(unknown))}, which is not compared. Give an "
             f"earlier year, as in {year}=2.5, or a score and a year, as in math:{year}=2.5."
         )

@@ -32,7 +32,7 @@ def open_in_turn(data: Sequence[Data], loading: Loading) -> Datasets:
     parts = [*data] * len(years) if len(data) == 1 and years else data
     if years and len(years) != len(parts):
         raise InputError(
-            f"`cycle` names {listing(years)}, but a trend takes a year for each of its "
+            f"`cycle` names {listing(years)}, but takes a year for each of the "
             f"{len(parts)} data, in their order and separated by commas."
         )
     opened = [
@@ -42,7 +42,7 @@ def open_in_turn(data: Sequence[Data], loading: Loading) -> Datasets:
     by_year = {_year(own): own for own in opened}
     if len(by_year) < max(len(opened), 2) or len({own.cycle.study for own in opened}) > 1:
         raise InputError(
-            "A trend takes two or more cycles of one study; got "
+            "A change needs two or more cycles of one study; got "
             f"{listing(own.cycle.title for own in opened) or 'none'}. Give the data of each "
             "cycle once, or pick from data that hold several with `cycle`, as in 2015,2018."
         )
@@ -52,7 +52,7 @@ def open_in_turn(data: Sequence[Data], loading: Loading) -> Datasets:
 def _year(data: Dataset) -> int:
     if not data.cycle.year:
         raise UnsupportedError(
-            f"A trend needs the year of each cycle, and {data.students.name} does not show it. "
+            f"A change needs the year of each cycle, and {data.students.name} does not show it. "
             "Name the years of all the data with `cycle`, in their order, as in 2015,2018."
         )
     return data.cycle.year

@@ -77,7 +77,7 @@ class Trend(Wrapping):
         }
         estimates = stacked(parts)
         run = replace(
-            Run.on(opened[max(opened)], self.command(), self.settings()),
+            Run.on(opened[max(opened)], self.command(), self.settings(), self.chosen_views()),
             source=estimates.source,
             inputs=tuple(entry for own in opened.values() for entry in own.inputs),
         )

@@ -176,7 +176,12 @@ def _ratio_axis(frame: pl.DataFrame, title: str | None) -> alt.X:
     ends = frame.select(pl.max_horizontal(1 / pl.col("ci_low"), "ci_high").max()).item()
     above = [1.1, 1.25, 1.5, 2] if ends < 2.5 else [2, 5, 10, 20, 50, 100, 1000]
     ticks = sorted({1, *above, *(round(1 / tick, 3 if tick > 100 else 2) for tick in above)})
-    axis = alt.Axis(values=ticks, format=".4~g", labelOverlap="greedy")
+    if ends < 1.25:
+        # So near one, as for a point of a score, even steps are as good as even ratios.
+        steps = (size * 10.0**power for power in range(-5, 0) for size in (1, 2, 5))
+        step = next(each for each in steps if 4 * each > ends - 1)
+        ticks = [round(1 + count * step, 5) for count in range(-4, 5)]
+    axis = alt.Axis(values=ticks, format=".6~g", labelOverlap="greedy")
     return alt.X(
         "ci_low:Q", title=title, scale=alt.Scale(type="log", nice=False, padding=8), axis=axis
     )
