@@ -422,3 +422,10 @@ def test_compared_models_have_an_axis_for_each_term(one):
     assert panels(trend, "cycles") == names
     gap = pisa.gap(one, EMPTY, statistic="multilevel", by="sex")
     assert panels(gap, "estimates") == [f"Female - Male: {name}" for name in names]
+
+
+def test_an_outcome_of_categories_is_refused_with_a_remedy(one):
+    with pytest.raises(InputError, match="Leave out the C"):
+        pisa.multilevel(one, "C(sex) ~ (1 | school)")
+    with pytest.raises(InputError, match="Leave out the C"):
+        pisa.decompose(one, "C(escs_quarter) ~ AGE", by="sex")

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import polars as pl
+
 from pisalens.analyses.percentiles import Percentiles, parse_percents
 from pisalens.analyses.wrapping import Subject, Wrapping
 from pisalens.data.countries import find_country, select_countries
@@ -58,7 +60,14 @@ class Gap(Wrapping):
         names = self.wrapped(self.variable).for_each_variable()
         return {name: replace(self, variable=name or self.variable) for name in names}
 
+    def columns_for(self, rows: Sequence[Row]) -> list[pl.Series]:
+        return self.wrapped(self.variable).columns_for(rows)
+
     def estimate(self, query: Query) -> Estimates:
+        found = self._differences(query)
+        return replace(found, extra_columns=tuple(self.columns_for(found.rows)))
+
+    def _differences(self, query: Query) -> Estimates:
         sides, plain = self.sides, replace(query, average="none")
         wrapped = self.wrapped(self.variable)
         groupings = plain.groupings[wrapped.own_groupings :]

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+import polars as pl
+
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data, open_data, serving
 from pisalens.data.options import Loading
 from pisalens.engine.averages import Average
-from pisalens.engine.estimates import Estimates, stacked
+from pisalens.engine.estimates import Estimates, Row, stacked
 from pisalens.engine.query import Query
 from pisalens.engine.request import Request, Running
 from pisalens.engine.sample import Where
@@ -45,6 +47,10 @@ class Statistic(Request, Loading):
     def chosen_views(self) -> str:
         """Where its figures and findings are."""
         return self.views
+
+    def columns_for(self, rows: Sequence[Row]) -> list[pl.Series]:
+        """Further columns that its rows need, as do their differences."""
+        return []
 
     def expressions(self) -> list[object]:
         """The texts that name its variables: by default, its arguments."""

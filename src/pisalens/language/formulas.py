@@ -40,6 +40,10 @@ class Formula:
     terms: tuple[Term, ...]
     """The intercept first, then by their number of factors."""
 
+    @property
+    def has_categorical_outcome(self) -> bool:
+        return self.outcome.upper().startswith("C(")
+
 
 def parse_formula(text: str) -> Formula:
     sides = split_outside_brackets(text, "~")

@@ -18,6 +18,7 @@ from pisalens.errors import listing
 from pisalens.language.nodes import split_outside_brackets
 
 UNTESTABLE = "the design cannot test so many terms at once"
+WITHOUT_ERROR = "the tested terms have no sampling error"
 
 
 def tested_names(text: str) -> list[str]:
@@ -91,7 +92,8 @@ def _test_row(row: Row, coefficients: Sequence[Row]) -> Row:
     if absent := [each.term for each in coefficients if each.term not in tested]:
         flags.append(f"without {listing(absent, 4)}")
     if tested and not isfinite(test.wald.statistic):
-        flags.append(UNTESTABLE)
+        has_error = any(each.pooled[1] > 0 for each in usable)
+        flags.append(UNTESTABLE if has_error else WITHOUT_ERROR)
     return replace(row, estimate=test, flags=tuple(dict.fromkeys(flags)))
 
 

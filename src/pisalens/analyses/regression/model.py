@@ -63,7 +63,13 @@ class Model:
 
     @classmethod
     def of(cls, text: str, query: Query) -> "Model":
-        specification = Specification.of(parse_formula(text), query)
+        formula = parse_formula(text)
+        if formula.has_categorical_outcome:
+            raise InputError(
+                f"{formula.outcome} has categories, but this model needs a number as its outcome. "
+                "Leave out the C() to take its codes, or use `regress` for a multinomial fit."
+            )
+        specification = Specification.of(formula, query)
         return cls.among(specification, query, specification.variables)
 
     @classmethod

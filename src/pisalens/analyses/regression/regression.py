@@ -34,7 +34,7 @@ class Draft:
     def of(cls, text: str, family: Family | None, keeps_missing: bool, query: Query) -> "Draft":
         plain, absorbed = split_absorbed(text)
         formula, categorical = parse_formula(plain), None
-        if formula.outcome.upper().startswith("C("):
+        if formula.has_categorical_outcome:
             family = family or "multinomial"
             if family != "multinomial":
                 raise InputError(f"{formula.outcome} has categories, so `family` is multinomial.")

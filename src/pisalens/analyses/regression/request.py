@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
+import polars as pl
+
 from pisalens.analyses.percentiles import parse_percents
 from pisalens.analyses.regression.finishing import (
     columns_named,
@@ -47,6 +49,7 @@ class Regress(Statistic):
     """
 
     views: ClassVar[str] = "pisalens.analyses.regression.views:VIEWS"
+    has_mixed_units: ClassVar[bool] = True
 
     formula: str | Sequence[str] = argument(
         'Such as "read ~ ESCS * sex" or "math >= 420.07 ~ ESCS + IMMIG"; or several, with commas. '
@@ -109,11 +112,14 @@ class Regress(Statistic):
         if losses:
             rows[ALL_MODELS] = tuple(losses.rows)
         estimates = query.with_average(_together(estimates, rows, is_labelled=count > 1))
-        columns = freedom_columns(estimates.rows) if self.test else []
+        columns = self.columns_for(estimates.rows)
         if losses:
             keys = [row.key._replace(group=row.group[: len(query.by)]) for row in estimates.rows]
             columns += losses.columns(keys)
         return replace(estimates, extra_columns=tuple(columns))
+
+    def columns_for(self, rows: Sequence[Row]) -> list[pl.Series]:
+        return freedom_columns(rows) if self.test else []
 
     def _percents(self) -> list[float]:
         percents = [

@@ -71,10 +71,10 @@ class Trend(Wrapping):
             check_subjects(
                 given, [*statistics], linkable_names(statistics.values(), opened[max(opened)])
             )
-        parts = {
-            name: self._trend(each, opened, given, running.jobs)
-            for name, each in statistics.items()
-        }
+        parts = {}
+        for name, each in statistics.items():
+            found = self._trend(each, opened, given, running.jobs)
+            parts[name] = replace(found, extra_columns=tuple(each.columns_for(found.rows)))
         estimates = stacked(parts)
         run = replace(
             Run.on(opened[max(opened)], self.command(), self.settings(), self.chosen_views()),
