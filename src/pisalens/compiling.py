@@ -5,6 +5,21 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class _MachineCode(FunctionCache):
+    """numba's cache, without the half second in which it first loads its whole compiler.
+
+    Code that is already compiled needs only numba's runtime. On a miss, the compiler loads itself.
+    """
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+        return None
 
 
 def jit(
@@ -25,7 +40,7 @@ def jit(
         )(function)
         # numba raises this if it can write neither beside the source nor in the user's home.
         with suppress(RuntimeError):
-            compiled.enable_caching()
+            compiled._cache = _MachineCode(function)
         return compiled
 
     return decorate

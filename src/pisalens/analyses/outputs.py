@@ -52,7 +52,7 @@ class Save(OfResult):
     def check(out: str, figures: Names) -> None:
         """Refuse what would stop the saving, before the work that comes first."""
         from pisalens.present.folder import check_folder
-        from pisalens.present.saving import figure_formats
+        from pisalens.present.rendering import figure_formats
 
         figure_formats(figures)
         check_folder(user_path(out))

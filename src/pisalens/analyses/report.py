@@ -10,7 +10,7 @@ from pisalens.analyses import registry
 from pisalens.analyses.datasets import Simulate
 from pisalens.analyses.network.request import Network, PooledStudy
 from pisalens.analyses.outputs import Save
-from pisalens.analyses.predictors.request import Predictors
+from pisalens.analyses.predictors.request import Predictors, with_later_settings
 from pisalens.analyses.sectors.request import JOINING_CYCLES
 from pisalens.analyses.statistic import Statistic
 from pisalens.analyses.study import StudyRequest
@@ -53,6 +53,12 @@ class Report(StudyRequest):
         studies = (k for k in map(registry.request_class, PARTS) if issubclass(k, StudyRequest))
         options = {name: each for kind in studies for name, each in kind.options().items()}
         return {name: each for name, each in options.items() if name not in JOINING_CYCLES}
+
+    @classmethod
+    def repeating(
+        cls, earlier: Mapping[str, object], changes: Mapping[str, object]
+    ) -> dict[str, object]:
+        return super().repeating(with_later_settings(earlier, changes), changes)
 
     def run(self, data: Sequence[Data], running: Running) -> Document:
         predictors, network = self._study(Predictors, None), self._study(Network, None)

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, TypeVar
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from pisalens.data.countries import select_countries
 from pisalens.data.dataset import Dataset
@@ -14,6 +12,7 @@ from pisalens.data.loading import Data, open_data, serving
 from pisalens.data.options import Loading
 from pisalens.data.scope import DataScope
 from pisalens.design.facts import Respondents
+from pisalens.design.pooling import Positions as Positions
 from pisalens.design.pooling import Replication
 from pisalens.engine.request import Request
 from pisalens.engine.sample import Sample, Where
@@ -27,7 +26,6 @@ Preset = TypeVar("Preset", bound=Options)
 TableRow = Mapping[str, object]
 """One row of a study's table, by the names of its columns."""
 RowsByTable = dict[str, list[TableRow]]
-Positions = NDArray[np.intp]
 """Whole numbers that point at students, schools or folds."""
 
 

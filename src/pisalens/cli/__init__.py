@@ -1,7 +1,5 @@
 """The command line. Each command is made from the request of its name."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -11,12 +9,13 @@ from contextlib import suppress
 from pisalens._version import __version__
 from pisalens.cli.overview import find_command, overview
 from pisalens.errors import InputError
+from pisalens.garbage import collect_garbage_rarely
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 2 on bad input, after one message that names the cause."""
     if arguments is None:
-        _collect_garbage_rarely()
+        collect_garbage_rarely()
     _prepare_streams()
     try:
         _run(sys.argv[1:] if arguments is None else list(arguments))
@@ -55,12 +54,6 @@ def _run(words: list[str]) -> None:
         run_command(kind, words[1:])
     except InputError as error:
         raise InputError(with_flags(str(error), kind)) from error
-
-
-def _collect_garbage_rarely() -> None:
-    """Searching the imports for cycles, on the way in and out, takes a tenth of a short command."""
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
 
 
 def _prepare_streams() -> None:

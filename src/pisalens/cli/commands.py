@@ -1,7 +1,9 @@
 """Runs one command: from its words to a request, and from its result to the screen and the disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from pkgutil import resolve_name
 
 import polars as pl
 
@@ -44,7 +46,9 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
     if focus and isinstance(request, StudyRequest) and "focus" not in kind.options():
         request.check_focus(data, focus)
 
-    result = request.run(data, running)
+    is_study = isinstance(request, StudyRequest)
+    with _loading_the_page(request.views) if is_study else nullcontext():
+        result = request.run(data, running)
     if not isinstance(result, Result | Study | Document):
         _print_other(result, printing)
         return
@@ -55,13 +59,26 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
         if out
         else None
     )
-    if isinstance(request, StudyRequest) and printing.format == "table":
+    if is_study and printing.format == "table":
         _print_findings(Document.of(result, focus))
     else:
         show(next(iter(result.tables.values())), printing.format)
     tell_notes(result.run.source, Document.of(result).notes if page else result.notes)
     if page:
         tell(f"Report: {page}")
+
+
+@contextmanager
+def _loading_the_page(views: str) -> Iterator[None]:
+    """Load what draws a study's report while its workers are busy."""
+    from pisalens.engine.tasks import meanwhile
+
+    def load() -> None:
+        for name in filter(None, ("pisalens.present.saving:save", views)):
+            resolve_name(name)
+
+    with meanwhile(load):
+        yield
 
 
 def _print_findings(report: Document) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
 Number = TypeVar("Number", bound=np.floating)
 Z95 = NormalDist().inv_cdf(0.975)
 ROUNDING = 1 - 1e-12

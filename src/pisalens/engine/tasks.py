@@ -3,9 +3,10 @@
 import hashlib
 import pickle
 from collections import Counter, deque
-from collections.abc import Generator, Hashable, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -31,6 +32,7 @@ KEPT_BYTES = 2 * 2**30
 WORKER_BYTES = 300 * 2**20
 CHECK_SECONDS = 1
 """How long to wait for any result before asking whether the pool still works."""
+_chores: ContextVar[tuple[Callable[[], object], ...]] = ContextVar("chores", default=())
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,29 @@ def task_seed(seed: int, *names: object) -> int:
     """Make a seed that depends on what a task is, and never on when or where it runs."""
     digest = hashlib.sha256(repr((int(seed), *map(str, names))).encode()).digest()
     return int.from_bytes(digest[:4], "little")
+
+
+def start_workers(
+    function: str, fewest_tasks: int, jobs: int | None, scheduler: str | None
+) -> None:
+    """Let this machine's workers import a task's function while the tasks are being prepared.
+
+    Only if there will be a task for every core is it known how many workers to start.
+    """
+    if not scheduler and 1 < (cores := core_count(jobs)) <= min(fewest_tasks, _workers_that_fit(0)):
+        with _pool(cores, None) as pool:
+            for _ in range(cores):
+                pool.submit(_get_ready, function)
+
+
+@contextmanager
+def meanwhile(chore: Callable[[], object]) -> Iterator[None]:
+    """Within the block, do a chore while workers run tasks. If none do, it is left undone."""
+    token = _chores.set((*_chores.get(), chore))
+    try:
+        yield
+    finally:
+        _chores.reset(token)
 
 
 def run_tasks(
@@ -99,7 +124,7 @@ def _outcomes(
         with threadpool_limits(1):
             yield from ((name, _attempt(task)) for name, task in tasks.items())
         return
-    waiting, crashes = deque(tasks), Counter[Name]()
+    waiting, crashes, chores = deque(tasks), Counter[Name](), [*_chores.get()]
     running: dict[Future[Outcome | Failure], Name] = {}
     with _pool(workers, scheduler) as pool:
         while waiting or running:
@@ -109,7 +134,9 @@ def _outcomes(
                 running[pool.submit(_in_worker, tasks[name], code_version())] = name
                 if crashes[name]:
                     break
-            done = wait(running, CHECK_SECONDS, FIRST_COMPLETED).done
+            if chores:  # One at a time, so that the workers' queue is filled in between.
+                chores.pop()()
+            done = wait(running, 0 if chores else CHECK_SECONDS, FIRST_COMPLETED).done
             if not done or any(future.cancelled() for future in done):
                 pool.check()
             for future in done:
@@ -148,6 +175,11 @@ def _workers_that_fit(task_bytes: int) -> int:
             int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss,
         )
     return max(free // (task_bytes + WORKER_BYTES), 1)
+
+
+def _get_ready(function: str) -> None:
+    resolve_name(function)
+    code_version()
 
 
 def _in_worker(task: Task[Outcome], expected_code: str) -> Outcome | Failure:

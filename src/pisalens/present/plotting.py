@@ -1,12 +1,10 @@
 """From a result to its charts, and from a chart to SVG, PDF or PNG."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import altair as alt
-import vl_convert
 from altair.utils.schemapi import debug_mode
 
 from pisalens.errors import InputError, choose, listing
@@ -14,12 +12,11 @@ from pisalens.files import atomic
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, finish, own_title
 from pisalens.present.per_variable import by_variable
+from pisalens.present.rendering import FORMATS, Specification, render
 from pisalens.present.report import Document, Part
 from pisalens.present.results import Study
 from pisalens.present.views import views_of
 
-FORMATS = ("svg", "pdf", "png")
-PNG_DPI = 300
 _VEGA_LITE = ".".join(alt.SCHEMA_VERSION.lstrip("v").split(".")[:2])
 
 
@@ -85,29 +82,13 @@ def _titles(figure: Figure[Part], part: Part) -> tuple[str, str]:
     return figure.title, part.title.rpartition(":")[0]
 
 
-def to_svg(chart: Chart) -> str:
+def specify(chart: Chart) -> Specification:
     with debug_mode(False):
-        specification = chart.to_dict(validate=False)
-    svg = vl_convert.vegalite_to_svg(specification, vl_version=_VEGA_LITE, allowed_base_urls=[])
-    # The renderer counts its ids up across figures; the same chart must give the same file.
-    numbers: dict[str, int] = {}
-    svg = re.sub(
-        r'( id="|="url\(#)([a-z_]+\d+)',
-        lambda m: f"{m[1]}id{numbers.setdefault(m[2], len(numbers))}",
-        svg,
-    )
-    # Two decimals of a pixel are plenty, and halve the size.
-    return re.sub(
-        r' (?:d|transform|x2|y2)="[^"]*"',
-        lambda found: re.sub(r"(\.\d\d)\d+(?![\de])", r"\1", found[0]),
-        svg,
-    )
+        return Specification(chart.to_dict(validate=False), _VEGA_LITE)
 
 
-def convert(svg: str, kind: str) -> bytes:
-    if kind == "png":
-        return vl_convert.svg_to_png(svg, ppi=PNG_DPI)
-    return vl_convert.svg_to_pdf(svg) if kind == "pdf" else svg.encode()
+def to_svg(chart: Chart) -> str:
+    return render(specify(chart))["svg"].decode()
 
 
 def figure_format(path: Path) -> str:
@@ -115,6 +96,6 @@ def figure_format(path: Path) -> str:
 
 
 def save_chart(chart: Chart, path: Path) -> None:
-    content = convert(to_svg(chart), figure_format(path))
+    (content,) = render(specify(chart), [figure_format(path)]).values()
     with atomic(path) as draft:
         draft.write_bytes(content)

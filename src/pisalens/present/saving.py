@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from pisalens.errors import choose, split_names
 from pisalens.files import user_path
 from pisalens.present.folder import write_folder
 from pisalens.present.page import Shown, render_page
-from pisalens.present.plotting import FORMATS, charts, convert, to_svg
+from pisalens.present.plotting import charts, specify
 from pisalens.present.record import run_record
+from pisalens.present.rendering import figure_formats, renderer
 from pisalens.present.report import Document, Part
 from pisalens.present.text import to_csv
 from pisalens.present.views import views_of
@@ -31,27 +31,25 @@ def save(
     """
     report, kinds = Document.of(result, focus), figure_formats(figures)
     folder, tables = user_path(out), report.tables
-    files = {f"tables/{name}.csv": to_csv(frame).encode() for name, frame in tables.items()}
-    shown: dict[int, list[Shown]] = {}
-    with progress("Drawing figures", len(report.parts) + 1) as advance:
+    shown: dict[int, list[Shown]] = {id(part): [] for part in report.parts}
+    files: dict[str, bytes] = {}
+    with progress("Drawing figures", len(report.parts) + 1) as advance, renderer(kinds) as start:
+        started = []
         for chapter in report.chapters:
             prefix = f"{file_stem(chapter.domain)}-" if len(report.chapters) > 1 else ""
             for part in chapter.parts:
-                shown[id(part)] = [
-                    Shown(prefix + d.name, d.caption, to_svg(d.chart)) for d in charts(part, report)
+                started += [
+                    (part, prefix + drawn.name, drawn.caption, start(specify(drawn.chart)))
+                    for drawn in charts(part, report)
                 ]
-                files |= {
-                    f"figures/{s.name}.{kind}": convert(s.svg, kind)
-                    for s in shown[id(part)]
-                    for kind in kinds
-                }
                 files.update(views_of(part).files(part))
                 advance(1)
+        files |= {f"tables/{name}.csv": to_csv(frame).encode() for name, frame in tables.items()}
         files["tables.xlsx"] = to_workbook(report, tables)
+        for part, name, caption, finish in started:
+            figure = finish()
+            shown[id(part)].append(Shown(name, caption, figure["svg"].decode()))
+            files |= {f"figures/{name}.{kind}": figure[kind] for kind in sorted(figure)}
         files["report.html"] = render_page(report, lambda part: shown[id(part)]).encode()
     write_folder(folder, files, run_record(report.run, report.focus, report.notes))
     return folder / "report.html"
-
-
-def figure_formats(figures: str | Iterable[str] | None) -> set[str]:
-    return {"svg", *(choose("figure format", kind, FORMATS) for kind in split_names(figures))}

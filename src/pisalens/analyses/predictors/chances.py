@@ -9,7 +9,7 @@ from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Singles
 from pisalens.analyses.predictors.importance import DONORS, draw_donors, with_donors_answers
 from pisalens.analyses.predictors.models.base import Fitted, Scores
 from pisalens.analyses.predictors.training import Calibration
-from pisalens.analyses.study import Positions
+from pisalens.design.pooling import Positions
 
 EVERYONE, OWN = 0, 1
 

@@ -13,18 +13,19 @@ from pisalens.analyses.predictors.features import Feature, encode_all, make_prob
 from pisalens.analyses.predictors.models import Candidate, Setting
 from pisalens.analyses.predictors.models.choosing import choose_models
 from pisalens.analyses.predictors.problem import Outcomes, Problem, Scored, Sums, Totals
+from pisalens.analyses.predictors.request import SCORING
 from pisalens.analyses.predictors.score.tallies import Explained
 from pisalens.analyses.predictors.selection import Threshold
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Split, make_splits, one_pv_each
 from pisalens.analyses.predictors.uncertainty import Uncertainty
-from pisalens.analyses.study import Positions, TableRow
+from pisalens.analyses.study import TableRow
 from pisalens.data.aliases import ALIASES
-from pisalens.design.pooling import Floats, Replication, of_students
+from pisalens.design.pooling import Floats, Positions, Replication, of_students
 from pisalens.design.weighted import centred, covariances
 from pisalens.engine.sample import Sample
 from pisalens.engine.tasks import Failure, Task, task_seed
-from pisalens.errors import UnsupportedError
+from pisalens.errors import UnsupportedError, listing
 from pisalens.language.variable import Variable, pv_count
 
 PROFILE_ALLOWANCE = 1.5
@@ -52,6 +53,18 @@ class Plan:
     models: Mapping[str, Candidate]
     settings: PredictorSettings
     seed: int
+    is_selective: bool = False
+    """Whether a `where` picks the students."""
+
+    @property
+    def whom(self) -> str:
+        """Say what a student needs to be analysed."""
+        needs = [f"have a score in {self.score.name}"]
+        if self.is_selective:
+            needs.append("meet `where`")
+        if self.settings.missing == "drop":
+            needs.append("have a value of every variable")
+        return f"who {listing(needs)}"
 
 
 @dataclass(frozen=True)
@@ -110,7 +123,7 @@ def prepare(
     """Set up one country's problem, and the tasks that solve it."""
     settings, code = plan.settings, sample.country
     if not len(sample):
-        raise UnsupportedError(f"it has no students with scores in {plan.score.name}")
+        raise UnsupportedError(f"it has no students {plan.whom}")
     features = encode_all(sample, plan.variables, settings.missing == "level")
     names = [feature.variable.name for feature in features]
     themes = {
@@ -137,7 +150,7 @@ def prepare(
     refitter, refit_grid = _refitter(plan)
     tasks: dict[Fit, Task[Scored]] = {
         Fit(code, name, number): Task(
-            "pisalens.analyses.predictors.scoring:score_split",
+            SCORING,
             (
                 problems[split.pvs[0] if len(problems) > 1 else 0],
                 split,

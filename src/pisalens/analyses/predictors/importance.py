@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from pisalens.analyses.predictors.encoding import MOST_SCORES, CodedStudents, Codes
 from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, merits
 from pisalens.analyses.predictors.problem import Outcomes
-from pisalens.analyses.study import Positions
-from pisalens.design.pooling import Floats
+from pisalens.design.pooling import Floats, Positions
 
 DONORS = 3
 """Drawn for each student, where a group of variables has too many joint values to list."""

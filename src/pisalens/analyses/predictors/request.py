@@ -17,6 +17,8 @@ from pisalens.options import Names, Option, option, options_of
 if TYPE_CHECKING:
     from pisalens.analyses.predictors.study import PredictorsStudy
 
+SCORING = "pisalens.analyses.predictors.scoring:score_split"
+"""The function of the study's tasks."""
 ONLY_FOR_THRESHOLD = (
     "protocol",
     "threshold",
@@ -26,6 +28,17 @@ ONLY_FOR_THRESHOLD = (
     "unit",
     "population",
 )
+
+
+def with_later_settings(
+    earlier: Mapping[str, object], changes: Mapping[str, object]
+) -> Mapping[str, object]:
+    """Turn off what came after version 0.1.0, in a record that holds all its settings but those."""
+    later = {"refit": False, "population": False}
+    if options_of(PredictorSettings).keys() - earlier.keys() != later.keys():
+        return earlier
+    # The score has no equal classes, and no run of that version had it as the outcome.
+    return earlier if changes.get("outcome") == "score" else {**later, **earlier}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +83,12 @@ class Predictors(StudyRequest, Treeing):
     def passes(cls) -> Mapping[str, Option]:
         return options_of(PredictorSettings)
 
+    @classmethod
+    def repeating(
+        cls, earlier: Mapping[str, object], changes: Mapping[str, object]
+    ) -> dict[str, object]:
+        return super().repeating(with_later_settings(earlier, changes), changes)
+
     @property
     def preset(self) -> PredictorSettings:
         settings = self.preset_from(PROTOCOLS)
@@ -89,6 +108,12 @@ class Predictors(StudyRequest, Treeing):
                 )
 
     def run(self, data: Sequence[Data], running: Running) -> "PredictorsStudy":
+        from pisalens.analyses.predictors.models.choosing import choose_models
+        from pisalens.engine.tasks import start_workers
+
+        models = choose_models(self.models, self.grid, self.outcome == "score")
+        start_workers(SCORING, self.preset.folds * len(models), running.jobs, running.scheduler)
+        # They load the solvers while this process loads the study and its data.
         from pisalens.analyses.predictors.study import predictors
 
         opened = self.served(data[0], self.domain, *split_expressions(self.variables))

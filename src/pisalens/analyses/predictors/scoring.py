@@ -33,8 +33,7 @@ from pisalens.analyses.predictors.score.explaining import Explainer
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Split
 from pisalens.analyses.predictors.training import Calibration, Trainer, training_weights
-from pisalens.analyses.study import Positions
-from pisalens.design.pooling import Floats
+from pisalens.design.pooling import Floats, Positions
 from pisalens.design.ranks import rank_sums
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.settings import PredictorSettings
-from pisalens.analyses.study import Positions
+from pisalens.design.pooling import Positions
 
 Labels = NDArray[np.bool_]
 PAPER_RUNS, PAPER_TEST_SHARE = 5, 0.1

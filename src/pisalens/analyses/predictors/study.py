@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 
 import polars as pl
 
@@ -29,7 +30,7 @@ from pisalens.data.scope import DataScope
 from pisalens.data.withheld import withheld_notes
 from pisalens.engine.request import Running
 from pisalens.engine.sample import Sample, condition, samples_where
-from pisalens.engine.tasks import Task, run_tasks
+from pisalens.engine.tasks import Task, meanwhile, run_tasks
 from pisalens.errors import UnsupportedError, check_range, listing
 from pisalens.language.nodes import split_expressions
 from pisalens.language.variable import Variable, stored_behind
@@ -109,6 +110,7 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         choose_models(request.models, request.grid, is_score),
         settings,
         request.seed,
+        request.where is not None,
     )
     where = condition(scope, request.where)
     known_indicators = None
@@ -140,9 +142,10 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         own_indicators += background_indicators(data, sample)
     if groups is not None and len(prepared) > 2:
         check_range("groups", groups, 1, len(prepared))
-    results = run_tasks(
-        tasks, f"Fitting models for {score.title.lower()}", running.jobs, running.scheduler
-    )
+    with meanwhile(partial(import_module, "scipy.special")):  # The intervals take it.
+        results = run_tasks(
+            tasks, f"Fitting models for {score.title.lower()}", running.jobs, running.scheduler
+        )
     countries = []
     for country in prepared:
         try:

@@ -9,6 +9,7 @@ from queue import Empty
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from pisalens.engine.pools import Answer
+from pisalens.garbage import collect_garbage_rarely
 
 IDLE_SECONDS: float = 20
 ONE_THREAD = dict.fromkeys(
@@ -59,11 +60,21 @@ class Processes:
         self._executor.shutdown(wait=False, kill_workers=True)
 
     def _new_executor(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.workers, timeout=IDLE_SECONDS, env=ONE_THREAD)
+        return ProcessPoolExecutor(
+            self.workers, timeout=IDLE_SECONDS, initializer=collect_garbage_rarely, env=ONE_THREAD
+        )
 
 
 _resting: dict[int, Processes] = {}
 """Pools between runs, by size. The next study spares their workers' start, if it comes soon."""
+
+
+def resting_workers() -> int:
+    """Give the size of the largest pool that still has all its workers, or else 0."""
+    return max(
+        (size for size, pool in _resting.items() if len(pool._executor._processes or ()) == size),
+        default=0,
+    )
 
 
 @contextmanager

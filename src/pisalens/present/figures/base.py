@@ -209,33 +209,18 @@ def own_title(drawn: Chart) -> str:
 def finish(drawn: Chart, title: str, source: str) -> Chart:
     """Apply the house style, with a title and a line that names the data."""
     subtitle = [line for line in (own_title(drawn), source) if line]
-    styled = (
-        drawn.properties(
-            title=alt.Title(title, subtitle=subtitle, anchor="start", frame="bounds", offset=14)
-        )
-        .configure(font=FONT, background="white", padding=12)
-        .configure_view(stroke=None)
-        .configure_title(color=INK, fontSize=15, subtitleColor=GREY, subtitleFontSize=11)
-        .configure_axis(
-            labelColor=INK,
-            titleColor=INK,
-            gridColor="#eef0f2",
-            domainColor=GREY,
-            tickColor=GREY,
-            labelFontSize=11,
-            titleFontSize=11,
-            titleFontWeight="normal",
-            labelLimit=0,
-        )
-        .configure_legend(
-            orient="top",
-            labelFontSize=11,
-            titleFontSize=11,
-            titleFontWeight="normal",
-            labelLimit=0,
-            titleLimit=0,
-            labelColor=INK,
-        )
+    heading = alt.Title(title, subtitle=subtitle, anchor="start", frame="bounds", offset=14)
+    text = {"labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": "normal", "labelLimit": 0}
+    lines = {"gridColor": "#eef0f2", "domainColor": GREY, "tickColor": GREY}
+    # In one call, since each copies the whole chart.
+    styled = drawn.properties(title=heading).configure(
+        font=FONT,
+        background="white",
+        padding=12,
+        view={"stroke": None},
+        title={"color": INK, "fontSize": 15, "subtitleColor": GREY, "subtitleFontSize": 11},
+        axis={**text, **lines, "labelColor": INK, "titleColor": INK},
+        legend={**text, "orient": "top", "titleLimit": 0, "labelColor": INK},
     )
     _printable_chart(styled)
     return styled

@@ -1,14 +1,12 @@
 """Which countries are alike: from their students to all the tables that set them side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from pisalens.analyses.predictors.clustering import Divergences, Tables, cluster_countries
-from pisalens.analyses.predictors.likeness.comparison import Samples, compare_models
-from pisalens.analyses.predictors.likeness.tables import Squares, comparison_tables
 from pisalens.analyses.predictors.profiles import Profiles
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.trees.ward import FEWEST_COUNTRIES
@@ -26,7 +24,7 @@ class Likeness:
 
     request: Predictors
     countries: Sequence[str]
-    samples: Samples
+    samples: Callable[[], Iterable[Sample]]
     """It may give other countries too, which are passed over."""
     score: Variable
     variables: Sequence[Variable]
@@ -57,6 +55,10 @@ class Likeness:
         """Add the tables of pairs to those `found`; two countries are enough for these."""
         if len(self.countries) < 2:
             raise _too_few(len(self.countries))
+        # SciPy is slow to load, and a single country has no use for it here.
+        from pisalens.analyses.predictors.likeness.comparison import compare_models
+        from pisalens.analyses.predictors.likeness.tables import Squares, comparison_tables
+
         comparison = compare_models(
             lambda: (sample for sample in self.samples() if sample.country in self.countries),
             self.score,

@@ -107,7 +107,9 @@ class Linear(Fitted):
     def altered_scores(self, students: CodedStudents) -> Scores:
         terms = self.coefficients[:, :-1] @ students.encoding.levels.T
         without = self.scores(students)[..., None] - terms[:, students.own_levels]
-        return np.asarray(without[..., students.encoding.block_of_level] + terms[:, None])
+        altered = without.repeat(np.diff(students.encoding.level_starts), axis=-1)
+        altered += terms[:, None]
+        return np.asarray(altered)
 
 
 @compiled(inline="always")

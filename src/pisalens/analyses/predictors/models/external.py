@@ -10,7 +10,7 @@ from pisalens.analyses.predictors.encoding import CodedStudents, Singles
 from pisalens.analyses.predictors.models import Estimator, Setting
 from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, class_weights
 from pisalens.analyses.predictors.splits import undersample
-from pisalens.analyses.study import Positions
+from pisalens.design.pooling import Positions
 from pisalens.engine.tasks import ForeignCodeError
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Singles
 from pisalens.analyses.predictors.models.base import Fitted, Linear
@@ -13,7 +13,8 @@ from pisalens.analyses.predictors.models.boosting import Boosted
 from pisalens.analyses.predictors.models.rules import Rules
 from pisalens.analyses.predictors.problem import Totals
 from pisalens.analyses.predictors.score.tallies import Explained, Keys, Tally
-from pisalens.analyses.study import Positions
+from pisalens.compiling import jit
+from pisalens.design.pooling import Floats, Positions
 
 STUDENTS_AT_ONCE = 1024
 """Interactions take a number for each student and each of thousands of pairs."""
@@ -76,12 +77,21 @@ class Explainer:
 
     def _tally_levels(self, values: Singles) -> Tally:
         """Sum each block's values over the students at each of its levels."""
-        own, count = self.students.own_levels.T, self.students.encoding.level_starts[-1]
-        places = own[:, self.test].ravel(), np.tile(np.arange(len(self.test)), len(own))
-        tested = coo_array((values[:, self.test].ravel(), places), (count, len(self.test)))
-        by_weight = tested.tocsr() @ self.test_weights.T
-        everyone = np.bincount(own.ravel(), (values * self.full_weight).ravel(), count)
-        return Tally(np.arange(count), by_weight[:, :1], by_weight, np.asarray(everyone, float))
+        count = self.students.encoding.level_starts[-1]
+        by_weight, everyone = np.zeros((count, len(self.test_weights)), np.float32), np.zeros(count)
+        values = np.ascontiguousarray(values, np.float32)
+        _add_at_levels(
+            self._levels, values, self.full_weight, self.test, self._by_student, everyone, by_weight
+        )
+        return Tally(np.arange(count), by_weight[:, :1], by_weight, everyone)
+
+    @cached_property
+    def _levels(self) -> Positions:
+        return np.ascontiguousarray(self.students.own_levels.T, np.intp)
+
+    @cached_property
+    def _by_student(self) -> Singles:
+        return np.ascontiguousarray(self.test_weights.T)
 
     def _tally_interactions(self, model: Fitted) -> Tally:
         keys, rows = self._pairs_in(model)
@@ -124,6 +134,26 @@ class Explainer:
         places[keys] = np.arange(len(keys))
         table = places.reshape(count, count)
         return keys, np.ascontiguousarray(np.maximum(table, table.T)[np.ix_(unit_of, unit_of)])
+
+
+@jit()
+def _add_at_levels(
+    levels: Positions,
+    values: Singles,
+    full_weight: Totals,
+    test: Positions,
+    test_weights: Singles,
+    everyone: Floats,
+    tested: Singles,
+) -> None:
+    """Sum values shaped (blocks, students) by level, for everyone and for the tested."""
+    for block in range(len(levels)):
+        for student in range(len(full_weight)):
+            everyone[levels[block, student]] += values[block, student] * full_weight[student]
+        for place in range(len(test)):
+            level, value = levels[block, test[place]], values[block, test[place]]
+            for weight in range(test_weights.shape[1]):
+                tested[level, weight] += value * test_weights[place, weight]
 
 
 def _side_by_side(tallies: Sequence[Tally]) -> Tally:
