@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.features import Feature
 from pisalens.analyses.predictors.problem import Problem, Totals
-from pisalens.analyses.study import Positions, TableRow
+from pisalens.analyses.study import TableRow
 from pisalens.design.estimate import Estimate
-from pisalens.design.pooling import Floats, Replication
+from pisalens.design.pooling import Floats, Positions, Replication
 from pisalens.engine.sample import is_small
 
 NO_ANSWER, NO_ANSWER_LABEL = "no_answer", "No answer"

@@ -165,19 +165,27 @@ def _check_classes(labels: Outcomes, schools: NDArray[np.integer]) -> None:
         students = int(members.sum(axis=1).min())
         spread = min(len(np.unique(schools[row])) for row in members)
         if students < FEWEST_PER_CLASS or spread < FEWEST_SCHOOLS_PER_CLASS:
+            # No threshold helps a sample that is too small as a whole.
+            remedy = (
+                "; setting `outcome` to score needs no threshold" if _is_enough(schools) else ""
+            )
             raise UnsupportedError(
                 f"only {students} students in {spread} schools score {side} the threshold, and it "
-                f"takes {FEWEST_PER_CLASS} in {FEWEST_SCHOOLS_PER_CLASS}"
+                f"takes {FEWEST_PER_CLASS} in {FEWEST_SCHOOLS_PER_CLASS}{remedy}"
             )
 
 
-def _check_scores(scores: Outcomes, schools: NDArray[np.integer]) -> None:
-    """Ask for as many students and schools as two classes take."""
+def _is_enough(schools: NDArray[np.integer]) -> bool:
+    """The score takes as many students and schools as two classes do."""
     count = len(np.unique(schools))
-    if len(schools) < 2 * FEWEST_PER_CLASS or count < FEWEST_SCHOOLS_PER_CLASS:
+    return len(schools) >= 2 * FEWEST_PER_CLASS and count >= FEWEST_SCHOOLS_PER_CLASS
+
+
+def _check_scores(scores: Outcomes, schools: NDArray[np.integer]) -> None:
+    if not _is_enough(schools):
         raise UnsupportedError(
-            f"it has only {len(schools)} students in {count} schools, and it takes "
-            f"{2 * FEWEST_PER_CLASS} in {FEWEST_SCHOOLS_PER_CLASS}"
+            f"it has only {len(schools)} students in {len(np.unique(schools))} schools, and it "
+            f"takes {2 * FEWEST_PER_CLASS} in {FEWEST_SCHOOLS_PER_CLASS}"
         )
     if (np.ptp(scores, axis=1) == 0).any():
         raise UnsupportedError("all of its students have the same score")

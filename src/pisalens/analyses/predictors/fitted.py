@@ -16,7 +16,7 @@ from pisalens.data.readers.source import Source
 from pisalens.data.scope import DataScope
 from pisalens.design.pooling import Floats
 from pisalens.errors import InputError, listing
-from pisalens.language.evaluation import PRESENT, Cases, check_defined, column_of, derive
+from pisalens.language.evaluation import PRESENT, Cases, column_of, derive
 from pisalens.language.variable import ByRow, Variable, code_text, stored_behind, with_inputs
 
 Predictor = Callable[[CodedStudents], Floats]
@@ -111,11 +111,11 @@ def _columns(source: Source, variable: Variable) -> list[pl.Series]:
 
 
 def _as_codes(column: pl.Series, variable: Variable) -> pl.Series:
-    """Turn the labels of numeric codes into those codes, and missing codes into nulls."""
+    """Turn the labels of numeric codes into those codes, and missing codes or '' into nulls."""
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         column = column.cast(pl.Float64).fill_nan(None)
     else:
-        column = column.cast(pl.String)
+        column = column.cast(pl.String).replace("", None)
         if codes := {t: code_text(c) for c, t in variable.value_labels.items() if c != str(c)}:
             column = column.replace(codes)
             if (numbers := column.cast(pl.Float64, strict=False)).count() == column.count():
@@ -156,7 +156,10 @@ def _gap_level(feature: Feature) -> int:
 
 def _nearest_levels(feature: Feature, known: pl.Series) -> Codes:
     numbers, values = require_numbers(known, feature.variable.name), np.array(feature.values)
-    check_defined(numbers, feature.variable)
+    if numbers.is_infinite().any():
+        raise InputError(
+            f"{feature.variable.name} is infinite in some rows. Use a number or a null."
+        )
     return np.searchsorted((values[1:] + values[:-1]) / 2, numbers.to_numpy()).astype(np.uint8)
 
 

@@ -6,7 +6,7 @@ import altair as alt
 import polars as pl
 
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import Chart, chart, country_axis, row_height
+from pisalens.present.figures.base import GREY, Chart, chart, country_axis, row_height
 
 
 def heatmap(
@@ -17,8 +17,12 @@ def heatmap(
     legend: str,
     *,
     reverse: bool = False,
+    marks_gaps: bool = False,
 ) -> Chart:
-    """Draw the columns `name`, `column`, `value` and `tip`. A true `sure` gets a dot."""
+    """Draw the columns `name`, `column`, `value` and `tip`. A true `sure` gets a dot.
+
+    With `marks_gaps`, a cell without a row gets a dash, which tells it from a value of zero.
+    """
     height = row_height(len(countries))
     step = max(min(620 // len(columns), 44), 9)
     axis = alt.Axis(
@@ -53,4 +57,12 @@ def heatmap(
         drawn += dots.mark_circle(
             size=14, fill="white", stroke="#1f2933", strokeWidth=0.7, opacity=1, aria=False
         ).encode(x=x, y=y)
+    if marks_gaps:
+        cells = pl.DataFrame({"name": [*map(atlas.name, countries)]}).join(
+            pl.DataFrame({"column": columns}), how="cross"
+        )
+        gaps = cells.join(frame, ["name", "column"], "anti", maintain_order="left")
+        if gaps.height:
+            dashes = chart(gaps).mark_text(text="\N{EN DASH}", color=GREY, aria=False)
+            drawn += dashes.encode(x=x, y=y)
     return drawn.properties(width=step * len(columns), height=height * len(countries))

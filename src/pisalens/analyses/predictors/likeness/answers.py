@@ -12,8 +12,7 @@ from scipy.sparse import csr_array
 
 from pisalens.analyses.predictors.encoding import MISSING, MOST_LEVELS, Codes
 from pisalens.analyses.predictors.features import encode, end_to_end
-from pisalens.analyses.study import Positions
-from pisalens.design.pooling import Floats
+from pisalens.design.pooling import Floats, Positions
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError, UnsupportedError, listing
 from pisalens.language.variable import Variable

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.sparse import block_diag, csr_array
 
 from pisalens.analyses.predictors.likeness.fitting import Pool
-from pisalens.analyses.study import Positions
-from pisalens.design.pooling import Floats
+from pisalens.design.pooling import Floats, Positions
 
 MOST_DIFFERENCES = 3
 

@@ -7,11 +7,11 @@ import polars as pl
 
 from pisalens.analyses.predictors.likeness.comparison import Comparison
 from pisalens.analyses.predictors.likeness.layout import lay_out
-from pisalens.analyses.study import Positions, TableRow, table
+from pisalens.analyses.study import TableRow, table
 from pisalens.analyses.trees.support import PAIRS
 from pisalens.analyses.trees.ward import FEWEST_COUNTRIES
 from pisalens.design.multiplicity import discoveries
-from pisalens.design.pooling import Z95, Floats
+from pisalens.design.pooling import Z95, Floats, Positions
 
 MOST_NEIGHBOURS = 5
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from pisalens.analyses.predictors.labels import measure, model_names
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import measure, model_names
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import (
     Chart,

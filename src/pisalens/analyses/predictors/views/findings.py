@@ -1,44 +1,61 @@
 """The findings of study 1."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
+from pisalens.analyses.predictors.evidence import (
+    all_clearly_positive,
+    better_than_chance,
+    of_country,
+)
+from pisalens.analyses.predictors.labels import best_model, by_member, full_names, measure
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import measure
 from pisalens.design.multiplicity import discoveries
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.sentences import some_of, span
 
+MOST_NAMED = 5
+
 
 def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
-    yield from _models(study, atlas)
+    return around(_models, study, atlas)
+
+
+def around(
+    of_models: Callable[[PredictorsStudy, Atlas, str | None], Iterator[str]],
+    study: PredictorsStudy,
+    atlas: Atlas,
+) -> Iterator[str]:
+    """Write on the models of the one country, or of all, and then on which countries are alike."""
+    analysed = study.sample["country"].to_list()
+    if atlas.focus and atlas.focus not in analysed:
+        yield f"The predictors leave out {atlas.name(atlas.focus)}; the notes say why."
+        return
+    yield from of_models(study, atlas, atlas.sole_among(analysed))
     yield from likeness.findings(study, atlas)
 
 
-def _models(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
-    code = atlas.sole_country
+def _models(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator[str]:
     best = of_country(study.best_models, code)
-    if best.is_empty():
-        return
     # The paper's intervals leave out sampling error, so they support no claim.
     is_tested = study.settings.intervals == "replicates"
-    if (sure := best.filter(pl.col("ci_low") > 0.5) if is_tested else best).is_empty():
+    if (sure := better_than_chance(study, code) if is_tested else best).is_empty():
         yield (
-            "The variables do not tell better than chance whether a student reaches "
-            f"{study.threshold}."
+            "The variables do not tell better than chance whether a student reaches the "
+            f"threshold ({study.threshold}) in {atlas.name(code) if code else 'any country'}."
         )
         return
     accuracy = 100 * sure["estimate"].to_numpy()
     yield (
-        f"In {atlas.name(code) if code else some_of(sure.height, best.height)}, the best model "
-        f"tells whether a student reaches the threshold ({study.threshold}) with an accuracy of "
-        f"{span(accuracy.min(), accuracy.max())}%, counting those above and below it equally; "
-        "chance is 50%."
+        f"In {atlas.name(code) if code else some_of(sure.height, best.height)}, "
+        f"{best_model(study)} tells whether a student reaches the threshold ({study.threshold}) "
+        f"with an accuracy of {span(accuracy.min(), accuracy.max())}%, counting those above and "
+        "below it equally; chance is 50%."
     )
     yield from _precision(study, sure)
     if not is_tested:
@@ -47,10 +64,6 @@ def _models(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
     yield from themes(study, code, best.height)
     yield from variables(study, code, best.height)
     yield from _non_response(study, code, best.height)
-
-
-def of_country(frame: pl.DataFrame, code: str | None) -> pl.DataFrame:
-    return frame.filter(country=code) if code else frame
 
 
 def _precision(study: PredictorsStudy, best: pl.DataFrame) -> Iterator[str]:
@@ -77,15 +90,10 @@ def themes(study: PredictorsStudy, code: str | None, countries: int) -> Iterator
     ranked = means.sort("loss", "theme", descending=[True, False]).iter_rows()
     costs = listing((f"“{theme}” {max(loss, 0):.1f}" for theme, loss in ranked), means.height)
     yield (
-        f"Leaving a theme out of the model costs this many points of {measure(study)}"
-        f"{'' if code or countries == 1 else ', on average over the countries'}: {costs}."
+        f"Leaving a theme out of {full_names(study)['lr'].lower()} costs this many points of "
+        f"{measure(study)}{'' if code else ', on average over the countries'}: {costs}."
     )
-    leaders = (
-        of_country(study.theme_differences, code)
-        .group_by("country", "theme")
-        .agg(is_ahead=(pl.col("ci_low") > 0).fill_null(False).all())
-        .filter("is_ahead")
-    )
+    leaders = all_clearly_positive(_leaders(study.theme_differences, code), "country", "theme")
     counts = sorted(Counter(leaders["theme"]).items(), key=lambda pair: (-pair[1], pair[0]))
     for theme, count in counts:
         where = "" if code else f" in {some_of(count, countries)}"
@@ -93,6 +101,13 @@ def themes(study: PredictorsStudy, code: str | None, countries: int) -> Iterator
     if not counts:
         where = "" if code else " in any country"
         yield f"No theme predicts clearly more than all the others{where}."
+
+
+def _leaders(differences: pl.DataFrame, code: str | None) -> pl.DataFrame:
+    """Keep each country's one theme that could be ahead of all, since only that is a test."""
+    least = pl.col("estimate").min().over("country", "theme")
+    rows = of_country(differences, code).with_columns(least=least)
+    return rows.filter(pl.col("least") == pl.col("least").max().over("country"))
 
 
 def clear_gaps(study: PredictorsStudy, code: str | None) -> Iterator[tuple[int, pl.DataFrame]]:
@@ -124,28 +139,25 @@ def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> I
 
 
 def variables(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:
-    clear = (
-        of_country(study.importance, code)
-        .filter(pl.col("variable") != NO_ANSWER)
-        .group_by("country", "label")
-        .agg(pl.col("estimate").mean(), sure=(pl.col("ci_low") > 0).all())
-        .filter("sure")
-    )
+    answers = of_country(study.importance, code).filter(pl.col("variable") != NO_ANSWER)
     common = (
-        clear.group_by("label")
+        all_clearly_positive(by_member(answers, study), "country", "label")
+        .group_by("label")
         .agg(pl.len(), pl.col("estimate").mean())
-        .sort("len", "estimate", descending=True)
-        .head(5)
+        .sort("len", "estimate", "label", descending=True)
     )
-    if not common.is_empty():
-        models = (
-            "Every model relies" if study.importance["model"].n_unique() > 1 else "The model relies"
-        )
-        labels = [
-            f"“{label}”" + ("" if code else f" ({count} of {countries} countries)")
-            for label, count, _ in common.iter_rows()
-        ]
-        yield (
-            f"{models} on {'' if code else 'these most often: '}{listing(labels)}. "
-            "They predict achievement, and need not cause it."
-        )
+    if common.is_empty():
+        return
+    labels = [
+        f"“{label}”" + ("" if code else f" ({count} of {countries} countries)")
+        for label, count, _ in common.head(MOST_NAMED).iter_rows()
+    ]
+    models = "Every model" if study.importance["model"].n_unique() > 1 else "The model"
+    relies = "relies on" if code or len(labels) == 1 else "relies on these most often:"
+    if code and (more := common.height - len(labels)):
+        labels.append(f"{more} more")
+    predict = "They predict" if len(labels) > 1 else "It predicts"
+    yield (
+        f"{models} clearly {relies} {listing(labels, len(labels))}. {predict} achievement, and "
+        "need not cause it."
+    )

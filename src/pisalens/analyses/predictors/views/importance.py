@@ -4,8 +4,8 @@ import altair as alt
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
+from pisalens.analyses.predictors.labels import by_member, measure, model_names, short_labels
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import measure, model_names, short_labels
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, intervals, rows_axis, with_interval
 from pisalens.present.figures.heatmap import heatmap
@@ -96,9 +96,8 @@ def all_countries(
         .agg(value=pl.col("estimate").mean(), sure=sure.all())
     )
     cells = atlas.named(cells, pl.format("{} {}", "column", pl.col("value").round(1)))
-    return heatmap(
-        cells, atlas, country_order(study), columns, legend.format(measure(study).capitalize())
-    )
+    legend = legend.format(measure(study).capitalize())
+    return heatmap(cells, atlas, country_order(study), columns, legend, marks_gaps=True)
 
 
 def draw_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
@@ -116,7 +115,7 @@ def draw_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
 def draw_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if study.sample.height < 2:
         return None
-    frame = _percent(study.importance)
+    frame = _percent(by_member(study.importance, study))
     return all_countries(frame, leading(frame, MOST_COLUMNS), study, atlas, SHUFFLED)
 
 
@@ -140,20 +139,28 @@ _SHADING = (
     "shuffled among students. A dot means that the loss is above zero for every model, by its "
     "95% interval. "
 )
+_DASH = "A dash marks what a country lacks. "
+CELLS = _DASH + "Variables that nearly determine one another each show their joint value. "
 _POINTS = (
     "How much accuracy each model loses when the answers are shuffled among students, with 95% "
     "intervals. A line that crosses zero is no evidence of a part. "
 )
 _REFITS = (
-    "Where a model was also fitted again without those answers, its loss is what no other answer "
-    "can make up for. "
+    "Where the linear model was also fitted again without those answers, its loss is what no other "
+    "answer can make up for. "
 )
 _NO_CAUSE = "This shows what predicts, not what causes."
 THEMES = Figure(
-    "Importance by theme", _SHADING + _REFITS + _NO_CAUSE, draw_themes, stand_in="country_themes"
+    "Importance by theme",
+    _SHADING + _DASH + _REFITS + _NO_CAUSE,
+    draw_themes,
+    stand_in="country_themes",
 )
 VARIABLES = Figure(
-    "Importance by variable", _SHADING + _NO_CAUSE, draw_variables, stand_in="country_importance"
+    "Importance by variable",
+    _SHADING + CELLS + _NO_CAUSE,
+    draw_variables,
+    stand_in="country_importance",
 )
 COUNTRY_THEMES = Figure(
     "Importance by theme, with intervals", _POINTS + _REFITS + _NO_CAUSE, draw_country_themes

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
+from pisalens.analyses.predictors.labels import full_names, measure
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE, TUNING_ALLOWANCE
-from pisalens.analyses.predictors.views.labels import full_names, measure
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 from pisalens.errors import listing
 
@@ -88,6 +88,10 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
 }
 """A sentence for each value of some settings."""
+MANY_TESTS = (
+    "Where a finding picks countries or variables, the false discovery rate among them is held at "
+    "5%, so it can name fewer than the intervals would."
+)
 
 
 def methods(study: PredictorsStudy) -> Iterator[str]:
@@ -97,6 +101,8 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
         f"{variables_and_models(study)}."
     )
     yield from choices(study, CHOICES)
+    if study.settings.intervals == "replicates":
+        yield MANY_TESTS
     yield "Importance measures prediction, not cause."
     yield from likeness.methods(study)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
+from pisalens.analyses.predictors.labels import full_names, measure
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import full_names, measure
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import with_se
 from pisalens.present.views import TitledTable
@@ -81,7 +81,8 @@ def _themes(study: PredictorsStudy) -> Iterator[TitledTable]:
     )
     ranked = refits.sort(-pl.col("estimate").mean().over("theme"), "theme", "country")
     yield TitledTable(
-        f"Points of {measure(study)} lost without each theme (standard error)",
+        f"Points of {measure(study)} that {full_names(study)['lr'].lower()} loses without each "
+        "theme (standard error)",
         with_se(ranked, 1).pivot("theme", index="country", values="text").sort("country"),
     )
 

@@ -3,8 +3,8 @@
 import altair as alt
 import polars as pl
 
+from pisalens.analyses.predictors.labels import model_names, short_labels
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.views.labels import model_names, short_labels
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import COLOURS, Chart, Figure, chart, panel
 

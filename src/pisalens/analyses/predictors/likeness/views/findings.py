@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
+from pisalens.analyses.predictors.evidence import better_than_chance, of_country
 from pisalens.analyses.predictors.likeness.views.country_map import IS_MOSTLY_NOISE
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.errors import listing
@@ -18,6 +19,7 @@ FAITHFUL = 0.8
 """A map whose distances correlate less than this with the true ones is not described."""
 WEAK_LINK = 0.2
 SUBJECT = "what predicts achievement"
+IN_SDS = " standard deviations of the score"
 
 
 def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
@@ -43,20 +45,28 @@ def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
 def _of_all(study: PredictorsStudy, distances: pl.DataFrame, atlas: Atlas) -> Iterator[str]:
     pairs = distances.filter(pl.col("country") < pl.col("other"))
     apart, typical = pairs.select(pl.sum("told_apart"), pl.median("net_distance")).row(0)
-    how_many = "The two" if pairs.height == 1 else f"{apart:,} of the {pairs.height:,} pairs of"
+    furthest = pairs.filter("told_apart").top_k(1, by="net_distance").row(0, named=True)
+    if pairs.height == 1:
+        yield (
+            f"The two countries differ by more than sampling noise in {SUBJECT}. Net of that "
+            "noise, their models put the same student apart by "
+            f"{_with_interval(furthest, IN_SDS)}.{_difference(study, furthest, atlas)}"
+        )
+        return
+    how_many = "All" if apart == pairs.height else f"{apart:,} of the"
     yield (
-        f"{how_many} countries differ by more than sampling noise in {SUBJECT}. Net of that noise, "
-        f"two countries' models typically put the same student {typical:.2f} "
-        "standard deviations of the score apart."
+        f"{how_many} {pairs.height:,} pairs of countries "
+        f"{'differs' if apart == 1 else 'differ'} by more than sampling noise in {SUBJECT}. Net of "
+        f"that noise, two countries' models typically put the same student {typical:.2f}{IN_SDS} "
+        "apart."
     )
     yield from _map(study, distances, atlas)
     if study.neighbours is not None:
         yield from _closest_pairs(_firm(study.neighbours, distances), atlas)
-    furthest = pairs.filter("told_apart").top_k(1, by="net_distance").row(0, named=True)
     names = atlas.listed([furthest["country"], furthest["other"]])
     yield (
-        f"{'Furthest apart are ' + names + ', at' if pairs.height > 1 else 'Their distance is'} "
-        f"{_with_interval(furthest)}.{_difference(study, furthest, atlas)}"
+        f"Furthest apart are {names}, at {_with_interval(furthest)}."
+        f"{_difference(study, furthest, atlas)}"
     )
 
 
@@ -125,7 +135,7 @@ def _of_country(study: PredictorsStudy, own: pl.DataFrame, atlas: Atlas) -> Iter
     yield (
         f"{name} differs {'most ' if own.height > 1 else ''}from {atlas.name(furthest['other'])}: "
         "their models put the same student apart by "
-        f"{_with_interval(furthest, ' standard deviations of the score')}."
+        f"{_with_interval(furthest, IN_SDS)}."
         f"{_difference(study, furthest, atlas)}"
     )
 
@@ -153,9 +163,12 @@ def _difference(study: PredictorsStudy, pair: Mapping[str, object], atlas: Atlas
 def _transfer(study: PredictorsStudy, code: str | None, atlas: Atlas) -> Iterator[str]:
     if study.transfer is None:
         return
-    rows = study.transfer.filter(country=code) if code else study.transfer
+    rows = of_country(study.transfer, code)
     is_own = pl.col("country") == pl.col("model_from")
     if rows.filter(is_own).select(pl.median("ci_low") <= 0).item():
+        return
+    # A country's own R² here is not from held-out schools, so in a few schools it can flatter.
+    if 2 * better_than_chance(study, code).height <= of_country(study.best_models, code).height:
         return
     own, foreign = rows.filter(~is_own).select(pl.col("own_model", "estimate").median()).row(0)
     where = f"In {atlas.name(code)}" if code else "In the typical country"
@@ -177,8 +190,8 @@ def _groups(study: PredictorsStudy, code: str | None, atlas: Atlas) -> Iterator[
     peers = [other for group in groups if code in group for other in group if other != code]
     if not groups:
         yield (
-            f"No group of countries stands reliably apart in {SUBJECT}: another sample would give "
-            "another tree."
+            f"No group of countries stands reliably apart in {SUBJECT}: another sample might well "
+            "give another tree."
         )
     elif len(widest) > max(2 * study.groups.height / 3, 3):
         # So wide a branch shows who is outside it, and not that its members are alike.

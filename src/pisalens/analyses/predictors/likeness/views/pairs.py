@@ -3,6 +3,7 @@
 import altair as alt
 import polars as pl
 
+from pisalens.analyses.predictors.labels import shortened
 from pisalens.analyses.predictors.likeness.views.divergence import DISTANCE, MOST_WITH_TIPS
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.present.atlas import Atlas
@@ -19,7 +20,7 @@ from pisalens.present.figures.base import (
 )
 from pisalens.present.figures.heatmap import heatmap
 
-LONGEST_ANSWER = 60
+LONGEST_PART = 34
 
 
 def draw_neighbours(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
@@ -77,9 +78,8 @@ def _of_focus(distances: pl.DataFrame, atlas: Atlas) -> pl.DataFrame:
 
 
 def _shortened(rank: int, label: str, answer: str) -> str:
-    """Keep the end of a long text, where questions differ. The rank keeps twins apart."""
-    text = f"{label}: {answer}"
-    return f"{rank}. {text if len(text) <= LONGEST_ANSWER else '…' + text[-LONGEST_ANSWER:]}"
+    """Cut the question and the answer apart, so that both show. The rank keeps twins apart."""
+    return f"{rank}. {shortened(label, LONGEST_PART)}: {shortened(answer, LONGEST_PART)}"
 
 
 NEIGHBOURS = Figure(

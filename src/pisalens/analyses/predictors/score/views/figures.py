@@ -4,9 +4,9 @@ import altair as alt
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
+from pisalens.analyses.predictors.labels import by_member, model_names, short_labels
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views import accuracy, importance, what_if
-from pisalens.analyses.predictors.views.labels import model_names, short_labels
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import (
     COLOURS,
@@ -22,6 +22,8 @@ from pisalens.present.figures.base import (
 
 SIZE = "Mean absolute SHAP value (score points)"
 SHIFT = "Mean SHAP value (score points)"
+LABEL_GAP, LABEL_WIDTH = 13, 130
+"""In pixels, for the answers that are named beside their circles."""
 
 
 def draw_r2(study: PredictorsStudy, atlas: Atlas) -> Chart:
@@ -32,7 +34,7 @@ def draw_r2(study: PredictorsStudy, atlas: Atlas) -> Chart:
 def draw_attributions(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if study.attributions is None or study.sample.height < 2:
         return None
-    frame = short_labels(study.attributions)
+    frame = short_labels(by_member(study.attributions, study))
     columns = importance.leading(frame, importance.MOST_COLUMNS)
     return importance.all_countries(frame, columns, study, atlas, SIZE, pl.col("predicts"))
 
@@ -67,7 +69,11 @@ def draw_summary(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
             tip=pl.format("{}, {}: {}", "name", "value_label", with_interval(1)),
         )
     )
-    x, y = alt.X("estimate:Q", title=SHIFT, scale=alt.Scale(padding=70)), rows_axis(order)
+    room = alt.Scale(padding=LABEL_GAP + LABEL_WIDTH + 4, nice=False)
+    x, y = (
+        alt.X("estimate:Q", title=SHIFT, scale=room, axis=alt.Axis(tickCount=8)),
+        rows_axis(order),
+    )
     colour = alt.Color(
         "place:Q",
         scale=alt.Scale(domain=[0, 1], range=[COLOURS[0], COLOURS[1]], interpolate="rgb"),
@@ -87,7 +93,7 @@ def draw_summary(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     )
     ends = [_end_labels(points, side).encode(x=x, y=y) for side in (-1, 1)]
     return alt.layer(reference_line(0), dots, *ends).properties(
-        width=520,
+        width=640,
         height=26 * len(order),
         title=f"{atlas.name(points['country'][0])}, {model.lower()}",
     )
@@ -125,10 +131,10 @@ def _end_labels(points: pl.DataFrame, side: int) -> alt.Chart:
         chart(ends, "name", "estimate", "value_label")
         .mark_text(
             align="left" if side > 0 else "right",
-            dx=13 * side,
+            dx=LABEL_GAP * side,
             fontSize=9,
             color=GREY,
-            limit=110,
+            limit=LABEL_WIDTH,
             aria=False,
         )
         .encode(text="value_label:N")
@@ -158,7 +164,7 @@ R2 = Figure(
 )
 ATTRIBUTIONS = Figure(
     "How far each variable moves the prediction",
-    _SIZES + _NO_CAUSE,
+    _SIZES + importance.CELLS + _NO_CAUSE,
     draw_attributions,
     stand_in="country_attributions",
 )

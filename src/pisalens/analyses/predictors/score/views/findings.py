@@ -1,37 +1,46 @@
 """The findings on the score. None rests on a SHAP value alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
 from pisalens.analyses.predictors.answers import NO_ANSWER
-from pisalens.analyses.predictors.likeness import views as likeness
+from pisalens.analyses.predictors.evidence import (
+    better_than_chance,
+    clearly_positive,
+    of_country,
+)
+from pisalens.analyses.predictors.labels import best_model
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views import findings as shared
-from pisalens.design.multiplicity import discoveries
 from pisalens.present.atlas import Atlas
 from pisalens.present.sentences import some_of, span
 
 
 def findings(study: PredictorsStudy, atlas: Atlas) -> Iterator[str]:
-    code = atlas.sole_country
-    best = shared.of_country(study.best_models, code)
-    if not (sure := best.filter(pl.col("ci_low") > 0)).is_empty():
-        where = atlas.name(code) if code else some_of(sure.height, best.height)
+    return shared.around(_models, study, atlas)
+
+
+def _models(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator[str]:
+    countries = of_country(study.best_models, code).height
+    if (sure := better_than_chance(study, code)).is_empty():
+        yield (
+            "The variables do not clearly predict a student's score better than the average does "
+            f"in {atlas.name(code) if code else 'any country'}."
+        )
+    else:
+        where = atlas.name(code) if code else some_of(sure.height, countries)
         explained = 100 * sure["estimate"].to_numpy()
         yield (
-            f"In {where}, the best model explains {span(explained.min(), explained.max())}% of the "
-            "differences in scores (R²) among students whom it has not seen."
+            f"In {where}, {best_model(study)} explains {span(explained.min(), explained.max())}% "
+            "of the differences in scores (R²) among students whom it has not seen."
         )
         yield from _share_of_gaps(study, code)
         yield from _boosting(study, code)
-        yield from shared.themes(study, code, best.height)
-        yield from shared.variables(study, code, best.height)
+        yield from shared.themes(study, code, countries)
+        yield from shared.variables(study, code, countries)
         yield from _direction(study, code)
-    elif not best.is_empty():
-        yield "The variables do not clearly predict a student's score better than the average does."
-    yield from _non_response(study, code, best.height)
-    yield from likeness.findings(study, atlas)
+    yield from _non_response(study, code, countries)
 
 
 def points(value: float) -> str:
@@ -48,10 +57,10 @@ def _share_of_gaps(study: PredictorsStudy, code: str | None) -> Iterator[str]:
     """R² counts what non-response tells, which a reader would put down to the answers."""
     if study.refit_importance is None:
         return
-    losses = shared.of_country(study.refit_importance, code).filter(variable=NO_ANSWER)
+    losses = of_country(study.refit_importance, code).filter(variable=NO_ANSWER)
     if (losses := losses.drop_nulls("p_value")).is_empty():
         return
-    if not (clear := _clearly_positive(losses)).is_empty():
+    if not (clear := clearly_positive(losses)).is_empty():
         yield (
             "Part of that comes from who left questions unanswered: without knowing it, ridge "
             f"regression explains {_percentage_points(clear)} less"
@@ -59,17 +68,13 @@ def _share_of_gaps(study: PredictorsStudy, code: str | None) -> Iterator[str]:
         )
 
 
-def _clearly_positive(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.filter(discoveries(rows["p_value"].to_numpy()), pl.col("estimate") > 0)
-
-
 def _boosting(study: PredictorsStudy, code: str | None) -> Iterator[str]:
     if study.model_differences is None:
         return
-    gains = shared.of_country(study.model_differences, code).drop_nulls("p_value")
+    gains = of_country(study.model_differences, code).drop_nulls("p_value")
     if gains.is_empty():
         return
-    ahead = _clearly_positive(gains)
+    ahead = clearly_positive(gains)
     if ahead.is_empty():
         yield (
             "Gradient boosting, which allows for curves and for combinations of answers, explains "
@@ -101,10 +106,18 @@ def _direction(study: PredictorsStudy, code: str | None) -> Iterator[str]:
         low, high = (curve.row(end, named=True) for end in (0, -1))
         if high["ci_low"] > low["ci_high"]:
             yield (
-                f"In the best model, “{label}” sets the predicted score "
-                f"{points(high['estimate'] - low['estimate'])} points higher for "
-                f"“{high['value_label']}” than for “{low['value_label']}”."
+                f"In {best_model(study)}, “{label}” sets the predicted score "
+                f"{points(high['estimate'] - low['estimate'])} points higher {_answer(high)} than "
+                f"{_answer(low)}."
             )
+
+
+def _answer(point: Mapping[str, object]) -> str:
+    """Quote an answer, but not a number, which may be the mean of a range."""
+    value, label = point["value"], point["value_label"]
+    if not isinstance(value, float) or label != f"{value:.4g}":
+        return f"for “{label}”"
+    return f"at {label}" if value.is_integer() else f"at about {label}"
 
 
 def _non_response(study: PredictorsStudy, code: str | None, countries: int) -> Iterator[str]:

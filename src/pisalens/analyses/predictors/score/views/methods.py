@@ -37,6 +37,7 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
         "use t with Satterthwaite's degrees of freedom. Mean values by answer leave out those of "
         f"under {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools."
     )
+    yield shared.MANY_TESTS
     yield (
         "A useless variable also gets SHAP values, so they alone are no evidence that a variable "
         "or a pair matters. Importance measures prediction, not cause."
