@@ -148,9 +148,9 @@ def test_a_theme_leads_only_if_it_does_by_every_measure(study):
     assert study.refit_importance.filter(kind="theme").sort("rank")["theme"].to_list() == [*THEMES]
     assert "“Strong” predicts clearly more" in findings(study)
     for doubtful in (pl.col("measure") == "refit", pl.col("model") == "rf"):
-        unsure = pl.when(doubtful).then(-0.01).otherwise("ci_low")
+        unsure = pl.when(doubtful).then(0.06).otherwise("p_value")
         doubted = replace(
-            study, theme_differences=study.theme_differences.with_columns(ci_low=unsure)
+            study, theme_differences=study.theme_differences.with_columns(p_value=unsure)
         )
         assert "No theme predicts clearly more" in findings(doubted)
 
