@@ -94,7 +94,7 @@ def test_the_folder_holds_what_is_promised(saved, demo):
         )
     drawn = {path.stem for path in (saved / "figures").iterdir()}
     assert drawn == figure_names(demo)
-    assert len(drawn) == 23
+    assert len(drawn) == 29
     assert all("Simulated data" in path.read_text() for path in (saved / "figures").iterdir())
     book = openpyxl.load_workbook(saved / "tables.xlsx", read_only=True)
     assert book.sheetnames == ["about", *demo.tables]
