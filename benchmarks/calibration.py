@@ -17,6 +17,8 @@ import pisalens
 from pisalens.data.simulation import draw
 from pisalens.data.simulation.population import invent_countries
 
+FIRST_SEED = 5000
+"""The intervals' allowances were chosen on earlier seeds, so these test them."""
 FEW = "ST013Q01TA,ST059Q03TA,ST012Q06NA,ST005Q01TA,ST123Q02NA,ST011Q01TA"
 WEAK = {"effects": {"ST013Q01TA": 12, "ST059Q03TA": 10}, "escs_slope": 3, "school_sd": 40}
 UNRELATED = {"effects": {}, "escs_slope": 0, "private_bonus": 0, "school_sd": 60}
@@ -92,7 +94,7 @@ if __name__ == "__main__":
     samples = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     for name in sys.argv[2:] or SCENARIOS:
         found = []
-        for seed in range(samples):
+        for seed in range(FIRST_SEED, FIRST_SEED + samples):
             # No sample is analysed twice, so its finished tasks need not be kept.
             with tempfile.TemporaryDirectory() as cache:
                 os.environ["PISALENS_CACHE"] = cache

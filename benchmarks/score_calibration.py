@@ -16,6 +16,8 @@ import pisalens
 from pisalens.data.simulation import draw
 from pisalens.data.simulation.population import invent_countries
 
+FIRST_SEED = 5000
+"""The intervals' allowances were chosen on earlier seeds, so these test them."""
 STUDENTS = 2400
 BOOKS, LESSONS, COMPUTERS = "ST013Q01TA", "ST059Q03TA", "ST012Q06NA"
 VARIABLES = [
@@ -49,7 +51,7 @@ def studies(samples, pvs, students=STUDENTS, variables=VARIABLES, jobs=1):
     first, _ = pair = invent_countries(2, 1)
     alike = [replace(first, code=country.code) for country in pair]
     used = {"math": [f"PV{number}MATH" for number in range(1, pvs + 1)]}
-    for seed in range(samples // 2):
+    for seed in range(FIRST_SEED, FIRST_SEED + samples // 2):
         frame = draw(alike, students, seed).students
         frame = frame.with_columns(pl.col(used["math"]) + INTERACTION.fill_null(0))
         yield pisalens.predictors(

@@ -9,9 +9,11 @@ from scipy.stats import t
 from sector_calibration import said
 
 import pisalens
+from pisalens.analyses.report import Report
 from pisalens.analyses.sectors.compared import Span
 from pisalens.analyses.sectors.grades import compare_grades, read_grades
 from pisalens.analyses.sectors.measures import band_width, percent_difference
+from pisalens.analyses.sectors.request import Sectors
 from pisalens.analyses.sectors.views.methods import methods
 
 GRADES = Path(__file__).parents[2] / "examples/swedish_grades.csv"
@@ -262,3 +264,11 @@ def test_the_papers_protocol_keeps_straight_lines_and_withholds_nothing(real):
     adjusted = gaps.filter(pl.col("gap").str.starts_with("adjusted"))["estimate"]
     assert adjusted.to_list() == pytest.approx([numbers(fit)[1, 0] for fit in fits], rel=1e-4)
     assert gaps["estimate"].null_count() == 0
+
+
+@pytest.mark.parametrize("kind", [Sectors, Report])
+def test_a_record_of_the_first_release_keeps_its_straight_lines(kind):
+    first = {"protocol": "survey", "weighting": "equal", "resampling": "design", "resamples": 100}
+    assert kind.repeating(first, {}) == {**first, "adjustment": "linear"}
+    assert kind.repeating(first, {"adjustment": "overlap"})["adjustment"] == "overlap"
+    assert kind.repeating({"resamples": 20}, {}) == {"resamples": 20}

@@ -11,7 +11,7 @@ from pisalens.analyses.datasets import Simulate
 from pisalens.analyses.network.request import Network, PooledStudy
 from pisalens.analyses.outputs import Save
 from pisalens.analyses.predictors.request import Predictors, with_later_settings
-from pisalens.analyses.sectors.request import JOINING_CYCLES
+from pisalens.analyses.sectors.request import JOINING_CYCLES, with_first_adjustment
 from pisalens.analyses.statistic import Statistic
 from pisalens.analyses.study import StudyRequest
 from pisalens.data.dataset import Dataset
@@ -58,7 +58,9 @@ class Report(StudyRequest):
     def repeating(
         cls, earlier: Mapping[str, object], changes: Mapping[str, object]
     ) -> dict[str, object]:
-        return super().repeating(with_later_settings(earlier, changes), changes)
+        return super().repeating(
+            with_later_settings(with_first_adjustment(earlier), changes), changes
+        )
 
     def run(self, data: Sequence[Data], running: Running) -> Document:
         predictors, network = self._study(Predictors, None), self._study(Network, None)

@@ -19,7 +19,7 @@ from pisalens.engine.sample import Sample, Where
 from pisalens.errors import InputError, UnsupportedError, listing
 from pisalens.language.nodes import split_expressions
 from pisalens.language.variable import Variable, stored_behind
-from pisalens.options import Options, option
+from pisalens.options import Options, option, options_of
 from pisalens.present.results import Run
 
 Preset = TypeVar("Preset", bound=Options)
@@ -76,6 +76,16 @@ class StudyRequest(Request, Loading):
     def record(self, data: Dataset, resolved: Mapping[str, object]) -> Run:
         """Describe the run, with the values that its defaults came to."""
         return Run.on(data, self.command(), {**self.settings(), **resolved}, self.views)
+
+
+def as_first_released(
+    earlier: Mapping[str, object], settings: type[Options], later: Mapping[str, object]
+) -> Mapping[str, object]:
+    """Give the `later` settings their values of 0.1.0, in a record that holds all the others."""
+    # A setting without a value is left out of any record.
+    recorded = {name for name, each in options_of(settings).items() if each.default is not None}
+    is_that_old = recorded - earlier.keys() == later.keys()
+    return {**later, **earlier} if is_that_old else earlier
 
 
 def main_score(scope: DataScope, data: Dataset, text: str | None) -> Variable:

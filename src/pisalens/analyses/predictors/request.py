@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pisalens.analyses.predictors.models import SearchGrid
 from pisalens.analyses.predictors.settings import PROTOCOLS, PredictorSettings
-from pisalens.analyses.study import StudyRequest
+from pisalens.analyses.study import StudyRequest, as_first_released
 from pisalens.analyses.trees.request import Treeing
 from pisalens.data.loading import Data
 from pisalens.engine.request import Running
@@ -33,12 +33,10 @@ ONLY_FOR_THRESHOLD = (
 def with_later_settings(
     earlier: Mapping[str, object], changes: Mapping[str, object]
 ) -> Mapping[str, object]:
-    """Turn off what came after version 0.1.0, in a record that holds all its settings but those."""
-    later = {"refit": False, "population": False}
-    if options_of(PredictorSettings).keys() - earlier.keys() != later.keys():
-        return earlier
-    # The score has no equal classes, and no run of that version had it as the outcome.
-    return earlier if changes.get("outcome") == "score" else {**later, **earlier}
+    """Turn off what came after version 0.1.0, in a record of that version."""
+    if changes.get("outcome") == "score":
+        return earlier  # It has no equal classes, and no run of that version had it.
+    return as_first_released(earlier, PredictorSettings, {"refit": False, "population": False})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pisalens.analyses.network.request import PooledStudy
 from pisalens.analyses.sectors.settings import PROTOCOLS, SectorSettings
+from pisalens.analyses.study import as_first_released
 from pisalens.analyses.trend.link_errors import LinkErrors
 from pisalens.analyses.trend.opening import named_years, open_cycles
 from pisalens.data.dataset import Dataset
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 
 JOINING_CYCLES = ("link_error", "escs")
 """The options that have no meaning for one cycle."""
+
+
+def with_first_adjustment(earlier: Mapping[str, object]) -> Mapping[str, object]:
+    """Version 0.1.0 adjusted gaps along straight lines, and did not record that."""
+    return as_first_released(earlier, SectorSettings, {"adjustment": "linear"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +56,12 @@ class Sectors(PooledStudy):
     @classmethod
     def passes(cls) -> Mapping[str, Option]:
         return options_of(SectorSettings)
+
+    @classmethod
+    def repeating(
+        cls, earlier: Mapping[str, object], changes: Mapping[str, object]
+    ) -> dict[str, object]:
+        return super().repeating(with_first_adjustment(earlier), changes)
 
     @property
     def preset(self) -> SectorSettings:
