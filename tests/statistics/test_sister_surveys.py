@@ -76,7 +76,7 @@ def test_the_teachers_of_icils(real):
 
 
 def test_a_teachers_variable_points_to_the_option(icils):
-    with pytest.raises(InputError, match="set `respondents` to teachers"):
+    with pytest.raises(InputError, match="Set `respondents` to teachers"):
         pisalens.shares(icils, "T_SEX")
 
 
