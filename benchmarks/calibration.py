@@ -17,7 +17,7 @@ import pisalens
 from pisalens.data.simulation import draw
 from pisalens.data.simulation.population import invent_countries
 
-FIRST_SEED = 5000
+FIRST_SEED = 10_000
 """The intervals' allowances were chosen on earlier seeds, so these test them."""
 FEW = "ST013Q01TA,ST059Q03TA,ST012Q06NA,ST005Q01TA,ST123Q02NA,ST011Q01TA"
 WEAK = {"effects": {"ST013Q01TA": 12, "ST059Q03TA": 10}, "escs_slope": 3, "school_sd": 40}

@@ -8,7 +8,7 @@ import numpy as np
 from pisalens.analyses.predictors.countries import Country
 from pisalens.analyses.predictors.problem import Sums, Totals
 from pisalens.analyses.predictors.settings import PredictorSettings
-from pisalens.analyses.predictors.uncertainty import TUNING_ALLOWANCE
+from pisalens.analyses.predictors.uncertainty import SCORE_TUNING_ALLOWANCE, TUNING_ALLOWANCE
 from pisalens.analyses.study import TableRow
 from pisalens.design.estimate import Estimate, average, mean_of_runs
 from pisalens.engine.estimates import AVERAGE
@@ -102,7 +102,7 @@ def _score_metrics(country: Country) -> Iterator[tuple[_Metric, Estimate]]:
         explained = r2(country, model)
         metrics = {"r2": explained, "rmse": np.sqrt((1 - explained) * country.scale)}
         allowance = country.uncertainty.allowance_for_gain(explained[0].astype(float))
-        yield from _estimates(country, model, metrics, TUNING_ALLOWANCE * allowance)
+        yield from _estimates(country, model, metrics, SCORE_TUNING_ALLOWANCE * allowance)
 
 
 def _estimates(

@@ -10,16 +10,17 @@ from dataclasses import dataclass, replace
 from pisalens.design.estimate import Estimate, mean_of_runs
 from pisalens.design.pooling import Floats, Replication
 
-PERMUTATION_ALLOWANCE = 3.5
+PERMUTATION_ALLOWANCE = 4
 """A sample in which a variable predicts well also teaches the model to lean on it, so a chance
 strength counts twice. That makes the variance up to 4 times that of the replicates."""
-TUNING_ALLOWANCE = 1.15
-"""A further factor for a model's metrics, which jump when the grid search picks otherwise."""
+TUNING_ALLOWANCE, SCORE_TUNING_ALLOWANCE = 1.3, 1.15
+"""A further factor for a model's metrics, which jump when the grid search picks otherwise. They
+jump less for the score, which has no threshold for students to cross."""
 HALF_SETTLED = 5
 """A gain of this many standard errors gets an allowance of 1.5, midway between its limits."""
-SCORE_ALLOWANCE, SCORE_HALF_SETTLED = 4, 2
-"""A squared error has none of the noise of a threshold, so permuting for the score gets the full 4.
-That rises to 8 for a weak variable, whose error looks smallest just where chance hid its part."""
+SCORE_HALF_SETTLED = 2
+"""Permuting for the score gets up to twice the allowance for a weak variable, whose error looks
+smallest just where chance hid its part."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Uncertainty:
     def of_permutation(self, draws: Floats) -> Estimate:
         if self.is_score:
             weakness = self.allowance_for_gain(draws, SCORE_HALF_SETTLED)
-            return self.estimate(draws, SCORE_ALLOWANCE * weakness)
+            return self.estimate(draws, PERMUTATION_ALLOWANCE * weakness)
         return self.estimate(draws, PERMUTATION_ALLOWANCE)
 
     def of_gain(self, draws: Floats) -> Estimate:

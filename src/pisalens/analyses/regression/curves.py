@@ -35,7 +35,7 @@ def predictions(result: Result, atlas: Atlas) -> alt.ConcatChart | None:
     frame = _parsed(result, _PREDICTION).with_columns(pl.col("panel").fill_null(""))
     if frame.is_empty() or frame.height < sum(row.is_sound for row in result.rows):
         return None
-    drawn = _panels(frame, atlas, frame["axis"][0], has_zero=False)
+    drawn = _panels(frame, atlas, frame["axis"][0], has_zero=False, measure="Predicted outcome")
     return drawn.resolve_scale(y="shared") if drawn else None
 
 
@@ -44,7 +44,9 @@ def _parsed(result: Result, pattern: str) -> pl.DataFrame:
     return frame.unnest("parts").with_columns(pl.col("x").cast(float, strict=False)).drop_nulls("x")
 
 
-def _panels(frame: pl.DataFrame, atlas: Atlas, axis: str, has_zero: bool) -> alt.ConcatChart | None:
+def _panels(
+    frame: pl.DataFrame, atlas: Atlas, axis: str, has_zero: bool, measure: str = "Coefficient"
+) -> alt.ConcatChart | None:
     if frame["x"].n_unique() < 2:
         return None
     detail = pl.concat_str("series", "term", with_interval(3), separator=" ").str.strip_chars()
@@ -68,14 +70,16 @@ def _panels(frame: pl.DataFrame, atlas: Atlas, axis: str, has_zero: bool) -> alt
         return None
     parts = frame.partition_by("panel", maintain_order=True)[:MOST_PANELS]
     width = WIDTH if len(parts) == 1 else 220
-    drawn = [panel(_lines(own, lines, axis, has_zero, width), own["panel"][0]) for own in parts]
+    drawn = [
+        panel(_lines(own, lines, axis, measure, has_zero, width), own["panel"][0]) for own in parts
+    ]
     return alt.concat(*drawn, columns=3).properties(
         title=frame["name"][0] if is_one_country else ""
     )
 
 
 def _lines(
-    frame: pl.DataFrame, lines: list[str], axis: str, has_zero: bool, width: int
+    frame: pl.DataFrame, lines: list[str], axis: str, measure: str, has_zero: bool, width: int
 ) -> alt.LayerChart:
     ticks = sorted(frame["x"].unique())
     x = alt.X(
@@ -84,7 +88,7 @@ def _lines(
         scale=alt.Scale(zero=False, nice=False, padding=8),
         axis=alt.Axis(values=ticks, format=".6~g", labelOverlap="greedy"),
     )
-    y = alt.Y("estimate:Q", title=None, scale=alt.Scale(zero=has_zero))
+    y = alt.Y("estimate:Q", title=measure, scale=alt.Scale(zero=has_zero))
     colour = alt.Color(
         "line:N",
         scale=alt.Scale(domain=lines, range=COLOURS),
@@ -100,6 +104,10 @@ def _lines(
         zero = chart(pl.DataFrame({"estimate": [0.0]}))
         layers.append(zero.mark_rule(color=GREY, aria=False).encode(y))
     if len(lines) <= MOST_BANDS:
-        layers.append(marked.mark_area(opacity=0.16).encode(y="ci_low:Q", y2="ci_high:Q"))
+        layers.append(
+            marked.mark_area(opacity=0.16).encode(
+                y=alt.Y("ci_low:Q", title=measure), y2="ci_high:Q"
+            )
+        )
     layers += [marked.mark_line().encode(y), marked.mark_point(filled=True, opacity=1).encode(y)]
     return alt.LayerChart(layer=layers).properties(width=width, height=0.65 * width)

@@ -31,7 +31,7 @@ def tables(study: NetworkStudy, atlas: Atlas) -> Iterator[TitledTable]:
         *index,
         pl.col("holds").alias("holds under other grids and weightings"),
         "mean_background",
-        "mean_score",
+        pl.col("mean_score").alias("mean score where background is known"),
     )
     yield TitledTable(
         "Each country's cluster (and its own support: how often other samples keep it there)",

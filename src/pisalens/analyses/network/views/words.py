@@ -74,7 +74,8 @@ def _average(study: NetworkStudy) -> str:
         rounded(pool[f"mean_{n}"], pool[f"sd_{n}"]) for n in ("background", "score")
     )
     return (
-        f"The average here is that of all the network's countries together: {score} in "
+        "The average here is that of all the network's countries together, among students whose "
+        f"background is known: {score} in "
         f"{study.domain_in_a_sentence}, and {background} in {study.background_label}."
     )
 

@@ -127,7 +127,7 @@ def _by_country(points: pl.DataFrame, atlas: Atlas, y: alt.Y) -> Chart:
 FIGURE = Figure(
     "What if every student gave this answer?",
     "The share of students who would be expected above the threshold if all gave that answer and "
-    "kept their other answers. Shaded bands are 95% intervals, and answers that few students gave "
-    "are left out. It shows the direction of a prediction, not the effect of a change.",
+    "kept their other answers. Any shaded band is a 95% interval, and answers that few students "
+    "gave are left out. It shows the direction of a prediction, not the effect of a change.",
     draw,
 )

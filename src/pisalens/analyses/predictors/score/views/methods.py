@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pisalens.analyses.predictors.likeness import views as likeness
 from pisalens.analyses.predictors.study import PredictorsStudy
-from pisalens.analyses.predictors.uncertainty import SCORE_ALLOWANCE, TUNING_ALLOWANCE
+from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE, SCORE_TUNING_ALLOWANCE
 from pisalens.analyses.predictors.views import methods as shared
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 
@@ -22,8 +22,8 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
         "Metrics and importance were averaged over the plausible values under every replicate "
         "weight. Replicates do not vary the training, so their variance was multiplied by between "
         "1, for a clear gain in R², and 2, for none, and for permutation importance by between "
-        f"{SCORE_ALLOWANCE} and {2 * SCORE_ALLOWANCE}. That of R² and RMSE was multiplied by a "
-        f"further {TUNING_ALLOWANCE}, to allow for the tuning."
+        f"{PERMUTATION_ALLOWANCE} and {2 * PERMUTATION_ALLOWANCE}. That of R² and RMSE was multiplied by a "
+        f"further {SCORE_TUNING_ALLOWANCE}, to allow for the tuning."
     )
     yield (
         "SHAP values are those of the held-out students: a term less its mean for ridge "
