@@ -22,8 +22,8 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
         "Metrics and importance were averaged over the plausible values under every replicate "
         "weight. Replicates do not vary the training, so their variance was multiplied by between "
         "1, for a clear gain in R², and 2, for none, and for permutation importance by between "
-        f"{PERMUTATION_ALLOWANCE} and {2 * PERMUTATION_ALLOWANCE}. That of R² and RMSE was multiplied by a "
-        f"further {SCORE_TUNING_ALLOWANCE}, to allow for the tuning."
+        f"{PERMUTATION_ALLOWANCE} and {2 * PERMUTATION_ALLOWANCE}. That of R² and RMSE was "
+        f"multiplied by a further {SCORE_TUNING_ALLOWANCE}, to allow for the tuning."
     )
     yield (
         "SHAP values are those of the held-out students: a term less its mean for ridge "
