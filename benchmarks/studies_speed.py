@@ -157,16 +157,10 @@ def study2():
 
 def reports():
     header("Whole process", "Seconds", "GB")
-    variables = "GENDER,MOTHER_EDUC,FATHER_EDUC,COMPUTER,INTERNET,DESK,ROOM,BOOKS"
     commands = {
         "`demo`": ("demo",),
         "`report`, Türkiye 2018": ("report", real("pisa2018-tur")),
-        "`report`, 41 countries of 2003, 8 variables": (
-            "report",
-            real("pisa2003-world"),
-            "--variables",
-            variables,
-        ),
+        "`report`, 41 countries of 2003": ("report", real("pisa2003-world")),
         "`report`, 8 countries, one core": ("report", whole_cycle(8), "--derived", "--jobs", 1),
         "`report`, 8 countries": ("report", whole_cycle(8), "--derived"),
         "`report`, 80 countries": ("report", whole_cycle(), "--derived"),
