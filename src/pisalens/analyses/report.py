@@ -11,7 +11,7 @@ from pisalens.analyses.datasets import Simulate
 from pisalens.analyses.network.request import Network, PooledStudy
 from pisalens.analyses.outputs import Save
 from pisalens.analyses.predictors.request import Predictors, with_later_settings
-from pisalens.analyses.sectors.request import JOINING_CYCLES, with_first_adjustment
+from pisalens.analyses.sectors.request import JOINING_CYCLES, Sectors, with_first_adjustment
 from pisalens.analyses.statistic import Statistic
 from pisalens.analyses.study import StudyRequest
 from pisalens.data.dataset import Dataset
@@ -63,8 +63,11 @@ class Report(StudyRequest):
         )
 
     def run(self, data: Sequence[Data], running: Running) -> Document:
-        predictors, network = self._study(Predictors, None), self._study(Network, None)
-        presets = {**predictors.preset.values(), **network.preset.values()}
+        presets = {
+            **self._study(Predictors, None).preset.values(),
+            **self._study(Network, None).preset.values(),
+            **self._study(Sectors, None).preset.values(),
+        }
         if running.out is not None:
             Save.check(running.out, running.figures)
         opened = open_data(data[0], self.loading)
