@@ -17,7 +17,15 @@ from pisalens.engine.sample import Sample
 from pisalens.errors import InputError, choose, listing
 from pisalens.language.model_matrix import model_matrix
 from pisalens.language.nodes import split_outside_brackets
-from pisalens.language.variable import ByRow, Code, Variable, code_text, stored_behind
+from pisalens.language.variable import (
+    ByCountry,
+    ByRow,
+    Code,
+    Variable,
+    code_text,
+    stored_behind,
+    with_inputs,
+)
 
 MOST_SETTINGS = 100
 
@@ -62,7 +70,25 @@ def focal_variables(regression: Regression, query: Query) -> list[Focal]:
             found[variable.name] = Focal(name, variable, either, 0.0)
         else:
             found[variable.name] = Focal(name, variable, {})
+    _check_apart([*found.values()])
     return list(found.values())
+
+
+def _check_apart(focals: Sequence[Focal]) -> None:
+    """Nobody's center(X) can move while their X ** 2 stays. Their school's mean of X can stay."""
+    forms: dict[str, list[str]] = {}
+    for focal in focals:
+        steps = [v.derivation.step for v in with_inputs([focal.variable]) if v.derivation]
+        is_of_school = any(isinstance(step, ByCountry) and not step.is_centred for step in steps)
+        if len(stored := stored_behind([focal.variable])) == 1 and not is_of_school:
+            forms.setdefault(stored[0].name, []).append(focal.name)
+    for name, alike in forms.items():
+        if len(alike) > 1:
+            raise InputError(
+                f"{listing(alike)} are all forms of {name}, so a margin or a prediction cannot "
+                "move one alone. Enter one form and compute the others from it, as in "
+                f"{name} + I({name} ** 2)."
+            )
 
 
 def _follows_from(variable: Variable, names: set[str]) -> bool:
