@@ -77,13 +77,17 @@ def focal_variables(regression: Regression, query: Query) -> list[Focal]:
 def _check_apart(focals: Sequence[Focal]) -> None:
     """Nobody's center(X) can move while their X ** 2 stays. Their school's mean of X can stay."""
     forms: dict[str, list[str]] = {}
+    curved = set()
     for focal in focals:
         steps = [v.derivation.step for v in with_inputs([focal.variable]) if v.derivation]
         is_of_school = any(isinstance(step, ByCountry) and not step.is_centred for step in steps)
         if len(stored := stored_behind([focal.variable])) == 1 and not is_of_school:
             forms.setdefault(stored[0].name, []).append(focal.name)
+            if not all(isinstance(step, ByCountry) for step in steps):
+                curved.add(stored[0].name)
     for name, alike in forms.items():
-        if len(alike) > 1:
+        # X and z(X) alone are collinear, which the fit itself reports.
+        if len(alike) > 1 and name in curved:
             raise InputError(
                 f"{listing(alike)} are all forms of {name}, so a margin or a prediction cannot "
                 "move one alone. Enter one form and compute the others from it, as in "
