@@ -53,7 +53,7 @@ def charts(part: Part, report: Document, only: str | None = None) -> Iterator[Dr
             source = " · ".join(filter(None, [subject, report.run.source, report.run.scope]))
             drawn = finish(drawn, title, source)
         any_drawn = True
-        yield Drawn(name, figure.caption, drawn)
+        yield Drawn(name, figure.caption_for(part), drawn)
 
 
 def _draw(figure: Figure[Part], part: Part, atlas: Atlas) -> Chart | None:

@@ -37,3 +37,8 @@ def some_of(some: int, whole: int) -> str:
 def span(low: float, high: float) -> str:
     """Write a range of whole numbers, or one number if both ends round to it."""
     return " to ".join(dict.fromkeys((f"{low:.0f}", f"{high:.0f}")))
+
+
+def capitalised(sentence: str) -> str:
+    """Open with a capital, and leave the other letters as they are."""
+    return sentence[:1].upper() + sentence[1:]

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple
 import polars as pl
 
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import Figure, Subject
+from pisalens.present.figures.base import Figure, Subject, nothing
 from pisalens.present.report import Part
 from pisalens.present.results import Result
 
@@ -23,6 +23,8 @@ class TitledTable(NamedTuple):
 
     title: str
     frame: pl.DataFrame
+    is_diagnostic: bool = False
+    """Whether it checks a method, and so follows the methods on the page."""
 
 
 class ExtraFile(NamedTuple):
@@ -31,27 +33,28 @@ class ExtraFile(NamedTuple):
     content: bytes
 
 
-def _nothing(*_: object) -> tuple[()]:
-    return ()
-
-
 @dataclass(frozen=True, kw_only=True)
 class Views(Generic[Subject]):
     section: str = "Overview"
     """The heading on the page. Results with the same heading share a section."""
     figures: Mapping[str, Figure[Subject]] = field(default_factory=dict)
     """The figures by the names of their files, in the order of the page."""
-    tables: Callable[[Subject, Atlas], Iterable[TitledTable]] = _nothing
+    tables: Callable[[Subject, Atlas], Iterable[TitledTable]] = nothing
     joins_variables: bool = False
     """Whether one table holds several variables, which are otherwise shown one at a time."""
-    findings: Callable[[Subject, Atlas], Iterable[str]] = _nothing
-    """It writes plain sentences, each of which rests on an interval or on a support."""
-    methods: Callable[[Subject], Iterable[str]] = _nothing
+    findings: Callable[[Subject, Atlas], Iterable[str]] = nothing
+    """It writes the findings that no figure shows. Each rests on an interval or on a support."""
+    methods: Callable[[Subject], Iterable[str]] = nothing
     """It writes the sentences of one paragraph, from the settings that were used."""
     references: tuple[str, ...] = ()
-    files: Callable[[Subject], Iterable[ExtraFile]] = _nothing
+    files: Callable[[Subject], Iterable[ExtraFile]] = nothing
     uses_design: bool = True
     """Whether the result rests on a survey's weights, which the methods then describe."""
+
+    def every_finding(self, subject: Subject, atlas: Atlas) -> list[str]:
+        """Write the figures' findings, in their order, and then the others."""
+        writers = [*(figure.findings for figure in self.figures.values()), self.findings]
+        return [sentence for write in writers for sentence in write(subject, atlas)]
 
 
 def views_of(part: Part) -> Views[Part]:

@@ -1,6 +1,6 @@
 """What all figures share: their colours, their data and their common marks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -43,18 +43,32 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 WIDTH = 560
 
 
+def nothing(*_: object) -> tuple[()]:
+    """The default for each part of a view that an analysis need not supply."""
+    return ()
+
+
 @dataclass(frozen=True)
 class Figure(Generic[Subject]):
     title: str
     """If it is empty, the figure takes the title of the result."""
-    caption: str
-    """It tells how to read the figure."""
+    caption: str | Callable[[Subject], str]
+    """It tells how to read the figure. A function can leave out what this result does not show."""
     draw: Callable[[Subject, Atlas], Chart | None]
     """It gives None where the result has nothing to show."""
     stand_in: str = ""
     """The figure that `plot` gives in its place if it has nothing to show."""
     is_fallback: bool = False
     """Whether it is drawn only if none of the figures before it is."""
+    findings: Callable[[Subject, Atlas], Iterable[str]] = nothing
+    """It writes the answers that stand beside the figure, about the focus if there is one."""
+    leads: bool = False
+    """Whether the first of its findings is also among the few that open the page."""
+    is_diagnostic: bool = False
+    """Whether it checks a method, and so follows the methods on the page."""
+
+    def caption_for(self, subject: Subject) -> str:
+        return self.caption if isinstance(self.caption, str) else self.caption(subject)
 
 
 def country_axis(atlas: Atlas, order: Sequence[str]) -> alt.Y:

@@ -11,5 +11,5 @@ def findings(chapter: Chapter, atlas: Atlas) -> list[str]:
         labelled(name, sentence)
         for part in chapter.parts
         for name, own in by_variable(part).items()
-        for sentence in views_of(part).findings(own, atlas)
+        for sentence in views_of(part).every_finding(own, atlas)
     ]

@@ -30,7 +30,7 @@ def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
     return [
         _page_table(labelled(name, title), frame, atlas)
         for name, own in ({"": part} if views.joins_variables else by_variable(part)).items()
-        for title, frame in views.tables(own, atlas)
+        for title, frame, _ in views.tables(own, atlas)
         if frame.height
     ]
 

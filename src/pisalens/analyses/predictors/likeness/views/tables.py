@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.views import TitledTable
 
@@ -39,7 +40,7 @@ def _neighbours(neighbours: pl.DataFrame, distances: pl.DataFrame, atlas: Atlas)
                     f"{atlas.name(other)} ({distance:.2f}; {support:.0%})"
                     for other, distance, support in nearest
                 ),
-                "cannot_be_told_from": atlas.listed(alike, 4),
+                "cannot_be_told_from": listing(sorted(map(atlas.name, alike)), 4),
             }
         )
     return pl.DataFrame(rows)
