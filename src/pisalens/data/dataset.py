@@ -67,6 +67,8 @@ class Dataset:
     """The user's own variables."""
     relabelled: Mapping[str, Variable] = field(default_factory=dict)
     """Variables that take the place of the file's own in the codebook."""
+    stored_as: Mapping[str, str] = field(default_factory=dict)
+    """The file's own name for each question that is read under a later cycle's."""
     _rows: pl.Series | None = None
     """The positions of its rows among the store's, if it has only some of them."""
     _replaced: Mapping[str, pl.Series] = field(default_factory=dict)
@@ -157,7 +159,8 @@ class Dataset:
             variables: What the analysis uses.
         """
         used = with_inputs(variables)
-        columns = self._store.get([name for v in stored_behind(used) for name in v.columns])
+        names = [name for variable in stored_behind(used) for name in variable.columns]
+        columns = self._store.get([self.stored_as.get(name, name) for name in names])
         own = [note for column in columns for note in column.notes]
         own += [v.derivation.note for v in used if v.derivation and v.derivation.note]
         if any(variable.name == QUARTER for variable in used):
@@ -299,8 +302,9 @@ class Dataset:
         for name in names:
             wanted += [name] if name == STORED_WEIGHTS else self.variable(name).columns
         store = self._store if remember else self._store.copy()
-        columns = store.get(list(dict.fromkeys(wanted)))
-        return pl.DataFrame([self._own_values(column.values) for column in columns])
+        stored = {name: self.stored_as.get(name, name) for name in wanted}
+        columns = zip(stored, store.get([*stored.values()]), strict=True)
+        return pl.DataFrame([self._own_values(own.values.alias(name)) for name, own in columns])
 
     def system_missing(self, names: Iterable[str]) -> pl.DataFrame:
         """Where some variables hold nothing at all, not even a missing code.

@@ -1,7 +1,7 @@
 """Everything that must be settled before one statistic is compared across cycles."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pisalens.analyses.statistic import Statistic
 from pisalens.analyses.trend.comparable import (
@@ -12,6 +12,7 @@ from pisalens.analyses.trend.comparable import (
     with_latest_conventions,
 )
 from pisalens.analyses.trend.link_errors import GivenErrors, Link, find_links, own_errors
+from pisalens.analyses.trend.renamed import under_latest_names
 from pisalens.data.dataset import Dataset
 from pisalens.data.options import Loading
 from pisalens.data.withheld import Withheld, score_name, withheld_results
@@ -78,9 +79,11 @@ def aligned(
         datasets = {year: own.with_options(oecd) for year, own in datasets.items()}
     latest = datasets[max(datasets)]
     used = statistic.query(latest, None).scope.mentioned
+    datasets, renamed = under_latest_names(datasets, used)
     check_meanings(datasets, used)
     own_links = own_errors(given, latest, used)
     comparable = made_comparable(datasets, used, escs_file, vouched=own_links)
+    comparable = replace(comparable, notes=[*renamed, *comparable.notes])
     withheld = {year: withheld_results(own, used) for year, own in datasets.items()}
     return Aligned(comparable, used, own_links, withheld)
 

@@ -100,7 +100,13 @@ def _reworded(datasets: Datasets, name: str, likeness: float) -> str:
 def _questions(datasets: Datasets, used: Sequence[Variable]) -> list[str]:
     """The variables whose meaning only their files' labels show."""
     cycles = [data.cycle for data in datasets.values()]
-    return [v.name for v in used if not v.pvs and not all(v.name in c.variables for c in cycles)]
+    own = _under_one_name(datasets, used)
+    return [v.name for v in own if not v.pvs and not all(v.name in c.variables for c in cycles)]
+
+
+def _under_one_name(datasets: Datasets, used: Sequence[Variable]) -> list[Variable]:
+    """Those that were not renamed. A renamed question is known by its cycles' facts."""
+    return [v for v in used if not any(v.name in data.stored_as for data in datasets.values())]
 
 
 def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
@@ -111,7 +117,8 @@ def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
                 "with the command `pisalens variables DATA`, and analyse the cycles one by one."
             )
     for before, after in pairwise(data.cycle for data in datasets.values()):
-        if changed := [v.name for v in used if is_redefined(v.name, before, after)]:
+        names = (variable.name for variable in _under_one_name(datasets, used))
+        if changed := [name for name in names if is_redefined(name, before, after)]:
             raise InputError(
                 f"{listing(changed)} does not mean the same in {before.title} and {after.title}, "
                 "so the cycles do not compare. `sex`, `sector` and `escs_quarter` mean the same in "
