@@ -53,4 +53,4 @@ def test_a_question_that_a_cycle_lacks_is_refused_with_its_cycle(with_answers):
 def test_a_cycle_between_that_lacks_the_question_is_named(with_answers):
     cycles = [with_answers(2006, ST13Q01=2), with_answers(2009, ST26Q01=2)]
     with pytest.raises(InputError, match="“Desk” is ST26Q01 in 2012, and the data of 2009 lack it"):
-        pisa.trend(*cycles, with_answers(2012, ST26Q01=2), by="ST26Q01", link_error=3)
+        pisa.trend(*cycles, with_answers(2012, ST26Q01=2), by="ST26Q01")
