@@ -1,7 +1,7 @@
 """From a result to its charts, and from a chart to SVG, PDF or PNG."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import altair as alt
@@ -11,6 +11,7 @@ from pisalens.errors import InputError, choose, listing
 from pisalens.files import atomic
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, finish, own_title
+from pisalens.present.figures.picked import for_country
 from pisalens.present.per_variable import by_variable
 from pisalens.present.rendering import FORMATS, Specification, render
 from pisalens.present.report import Document, Part
@@ -23,6 +24,7 @@ _VEGA_LITE = ".".join(alt.SCHEMA_VERSION.lstrip("v").split(".")[:2])
 @dataclass(frozen=True)
 class Drawn:
     name: str
+    title: str
     caption: str
     chart: Chart
 
@@ -41,19 +43,28 @@ def plot(result: Part | Document, figure: str | None = None, *, focus: str | Non
 
 
 def charts(part: Part, report: Document, only: str | None = None) -> Iterator[Drawn]:
-    """Draw every figure for which the result has something to show."""
-    any_drawn = False
+    """Draw every figure that has something to show, for the country in focus."""
+    for drawn in charts_for_any_country(part, report, only):
+        if (own := for_country(drawn.chart, report.focus)) is not None:
+            yield replace(drawn, chart=own)
+
+
+def charts_for_any_country(
+    part: Part, report: Document, only: str | None = None, *, is_narrow: bool = False
+) -> Iterator[Drawn]:
+    """Draw every figure that has something to show, with what it shows for each country."""
+    atlas, any_drawn = replace(report.atlas, is_narrow=is_narrow), False
     for name, figure in views_of(part).figures.items():
         if only not in (None, name) or (figure.is_fallback and any_drawn):
             continue
         with debug_mode(False):  # Checking each piece against the schema takes longer than drawing.
-            if (drawn := _draw(figure, part, report.atlas)) is None:
+            if (drawn := _draw(figure, part, atlas)) is None:
                 continue
             title, subject = _titles(figure, part)
             source = " · ".join(filter(None, [subject, report.run.source, report.run.scope]))
             drawn = finish(drawn, title, source)
         any_drawn = True
-        yield Drawn(name, figure.caption_for(part), drawn)
+        yield Drawn(name, title, figure.caption_for(part), drawn)
 
 
 def _draw(figure: Figure[Part], part: Part, atlas: Atlas) -> Chart | None:

@@ -25,6 +25,8 @@ class TitledTable(NamedTuple):
     frame: pl.DataFrame
     is_diagnostic: bool = False
     """Whether it checks a method, and so follows the methods on the page."""
+    section: str = ""
+    """The heading that it stands under on the page, if not that of its `Views`."""
 
 
 class ExtraFile(NamedTuple):
@@ -50,6 +52,10 @@ class Views(Generic[Subject]):
     files: Callable[[Subject], Iterable[ExtraFile]] = nothing
     uses_design: bool = True
     """Whether the result rests on a survey's weights, which the methods then describe."""
+    is_about_focus: bool = False
+    """Whether the result is about one country alone, so that its page has no picker."""
+    title: Callable[[Subject, Atlas], str] | None = None
+    """It writes the title of the whole page, which is otherwise the name of the data."""
 
     def every_finding(self, subject: Subject, atlas: Atlas) -> list[str]:
         """Write the figures' findings, in their order, and then the others."""

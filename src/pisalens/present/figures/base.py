@@ -9,6 +9,7 @@ import polars as pl
 from altair.typing import Optional
 
 from pisalens.present.atlas import Atlas
+from pisalens.present.figures.picked import ABOUT, map_text, per_country, picked_name
 from pisalens.text import UNPRINTABLE, printable
 
 Chart = (
@@ -41,6 +42,8 @@ COLOURS = [
 INK, GREY, PALE, ACCENT = "#1f2933", "#7b8794", "#e4e7eb", "#D55E00"
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 WIDTH = 560
+NARROW_WIDTH = 340
+"""The room on a phone for a whole figure, with its labels."""
 
 
 def nothing(*_: object) -> tuple[()]:
@@ -67,6 +70,11 @@ class Figure(Generic[Subject]):
     is_diagnostic: bool = False
     """Whether it checks a method, and so follows the methods on the page."""
 
+    has_narrow_layout: bool = False
+    """Whether `draw` reads `Atlas.is_narrow`. The page fits any other figure to a phone itself."""
+    section: str = ""
+    """The heading that it stands under on the page, if not that of its `Views`."""
+
     def caption_for(self, subject: Subject) -> str:
         return self.caption if isinstance(self.caption, str) else self.caption(subject)
 
@@ -74,27 +82,33 @@ class Figure(Generic[Subject]):
 def country_axis(atlas: Atlas, order: Sequence[str]) -> alt.Y:
     """Put countries down the side, in the order of their codes here, with the focus in bold."""
     names = [atlas.name(code) for code in order]
-    if not atlas.focus:
-        return rows_axis(names)
-    is_focus = {"field": "value", "equal": atlas.name(atlas.focus)}
+    is_focus = {"field": "value", "equal": picked_name(atlas)}
     weight = {"condition": {"test": is_focus, "value": "bold"}, "value": "normal"}
     axis = alt.Axis(title=None, ticks=False, domain=False, labelFontWeight=weight)
     return alt.Y("name:N", scale=alt.Scale(domain=names), axis=axis)
 
 
-def rows_axis(names: Sequence[str]) -> alt.Y:
-    """Put the values of the column `name` down the side, in this order."""
+def rows_axis(names: Sequence[str] | None = None) -> alt.Y:
+    """Put the values of the column `name` down the side, in this order or in that of the rows."""
     axis = alt.Axis(title=None, ticks=False, domain=False)
+    if names is None:
+        return alt.Y("name:N", sort=None, axis=axis)
     return alt.Y("name:N", scale=alt.Scale(domain=list(names)), axis=axis)
 
 
 def chart(frame: pl.DataFrame, *columns: str) -> alt.Chart:
     """Start a chart that holds only the named columns, or all, inline and to six digits."""
+    owners = frame.get_column(ABOUT, default=None)
     frame = frame.select(*dict.fromkeys(columns)) if columns else frame
-    rows = frame.with_columns(
+    frame = frame.with_columns(
         pl.col(pl.Float64).round_sig_figs(6),
         *(_printable_column(column) for column in frame if column.dtype == pl.String),
-    ).write_json()
+    )
+    if owners is None:
+        rows = frame.write_json()
+    else:
+        parts = frame.with_columns(owners).partition_by(ABOUT, as_dict=True, include_key=False)
+        rows = per_country({str(code): part.write_json() for (code,), part in parts.items()})
     # As one string, which Altair does not walk through each time that it copies a chart.
     drawn = alt.Chart({"values": rows, "format": {"type": "json"}})
     return drawn.encode(tooltip="tip:N", description="tip:N") if "tip" in frame.columns else drawn
@@ -103,19 +117,6 @@ def chart(frame: pl.DataFrame, *columns: str) -> alt.Chart:
 def _printable_column(column: pl.Series) -> pl.Series:
     odd = column.filter(column.str.contains(UNPRINTABLE)).unique()
     return column.replace({text: printable(text) for text in odd}) if len(odd) else column
-
-
-def _printable_chart(piece: object) -> object:
-    """Mend the text of titles, scales and legends. A control character aborts the renderer."""
-    if isinstance(piece, str):
-        return printable(piece)
-    if isinstance(piece, list | tuple):
-        return type(piece)(map(_printable_chart, piece))
-    if isinstance(piece, dict):
-        return {key: _printable_chart(value) for key, value in piece.items()}
-    if isinstance(piece, alt.SchemaBase):
-        piece._kwds.update(_printable_chart(piece._kwds))
-    return piece
 
 
 def with_interval(digits: int, unit: str = "") -> pl.Expr:
@@ -138,12 +139,15 @@ def intervals(
 
     With `log`, the axis is logarithmic, and the line that `zero` asks for is at one.
     """
-    if frame["name"].n_unique() == 1 and len(series) > 1:
+    is_about_one = ABOUT in frame.columns
+    if not is_about_one and frame["name"].n_unique() == 1 and len(series) > 1:
         rows_of = rows_axis(series)
         renamed = frame.with_columns(name="series")
         drawn = intervals(renamed, rows_of, title, zero=zero, log=log, width=width)
         return drawn.properties(title=frame["name"][0])
     rows = frame["name"].n_unique()
+    if is_about_one:
+        rows = max(frame.group_by(ABOUT).agg(pl.col("name").n_unique())["name"], default=0)
     step = (
         row_height(rows)
         if len(series) < 2
@@ -152,7 +156,7 @@ def intervals(
     columns = ["name", "estimate", "ci_low", "ci_high", "tip"]
     if series:
         columns.append("series")
-    base = chart(frame, *columns).encode(y=y, color=alt.value(COLOURS[0]))
+    base = chart(frame, *columns).encode(y=y, color=alt.ColorValue(COLOURS[0]))
     shape: Optional[alt.Shape] = alt.Undefined
     if series:
         scale, legend = (
@@ -182,7 +186,9 @@ def intervals(
     ]
     if zero:
         layers.insert(0, reference_line(1 if log else 0))
-    return alt.LayerChart(layer=layers).properties(width=width, height=max(step * rows, 28))
+    # Each country has its own number of rows.
+    height = alt.Step(step, **{"for": "position"}) if is_about_one else max(step * rows, 28)
+    return alt.LayerChart(layer=layers, width=width, height=height)
 
 
 def _ratio_axis(frame: pl.DataFrame, title: str | None) -> alt.X:
@@ -236,7 +242,8 @@ def finish(drawn: Chart, title: str, source: str) -> Chart:
         axis={**text, **lines, "labelColor": INK, "titleColor": INK},
         legend={**text, "orient": "top", "titleLimit": 0, "labelColor": INK},
     )
-    _printable_chart(styled)
+    # A control character in a title, a scale or a legend would abort the renderer.
+    map_text(styled, printable)
     return styled
 
 

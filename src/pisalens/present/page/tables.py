@@ -28,10 +28,10 @@ class PageTable:
 def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
     views = views_of(part)
     return [
-        _page_table(labelled(name, title), frame, atlas)
+        _page_table(labelled(name, table.title), table.frame, atlas)
         for name, own in ({"": part} if views.joins_variables else by_variable(part)).items()
-        for title, frame, _ in views.tables(own, atlas)
-        if frame.height
+        for table in views.tables(own, atlas)
+        if table.frame.height
     ]
 
 

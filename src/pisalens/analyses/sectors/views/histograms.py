@@ -12,6 +12,7 @@ from pisalens.present.figures.base import (
     chart,
     panel,
 )
+from pisalens.present.figures.picked import ABOUT, ALL_COUNTRIES, about, per_country, picked_name
 
 SECTOR = pl.col("schools").str.to_titlecase()
 SECTOR_COLOUR = alt.Color(
@@ -68,15 +69,21 @@ def draw_thirds(study: SectorsStudy, atlas: Atlas) -> Chart | None:
         return None
     codes = study.third_histograms["country"].unique(maintain_order=True).to_list()
     graded = [] if study.grades is None else study.grades["country"].to_list()
-    code = next(c for c in (atlas.focus or "", *graded, *codes) if c in codes)
+    usual = next(code for code in (*graded, *codes) if code in codes)
+    bars, shares = (
+        pl.concat([about(frame), about(frame.filter(country=usual), ALL_COUNTRIES)])
+        for frame in (study.third_histograms, study.sector_thirds)
+    )
     panels: list[Chart] = []
-    for part in study.third_histograms.filter(country=code).partition_by("third"):
-        public, private = study.sector_thirds.filter(country=code, third=part["third"][0])[
-            "estimate"
-        ]
-        title = [part["third"][0], f"{public:.0f}% of public, {private:.0f}% of private"]
+    for part in bars.partition_by("third"):
+        pairs = shares.filter(third=part["third"][0]).group_by(ABOUT).agg("estimate").sort(ABOUT)
+        texts = {
+            c: f"{pair[0]:.0f}% of public, {pair[1]:.0f}% of private" for c, pair in pairs.rows()
+        }
+        title = [part["third"][0], per_country(texts)]
         panels.append(panel(_histogram(part, study.domain_label, 215, not panels), title))
-    return alt.hconcat(*panels).resolve_scale(y="shared").properties(title=atlas.name(code))
+    name = picked_name(atlas, otherwise=atlas.name(usual))
+    return alt.hconcat(*panels).resolve_scale(y="shared").properties(title=name)
 
 
 FIGURE = Figure(
