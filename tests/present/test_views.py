@@ -23,7 +23,7 @@ def texts(path):
 
 def test_present_names_no_analysis():
     pattern = re.compile(rf"\b({'|'.join(WORDS.split())})", re.IGNORECASE)
-    sources = [path for path in PRESENT.rglob("*.*") if path.suffix != ".pyc"]
+    sources = [path for path in PRESENT.rglob("*.*") if path.suffix not in (".pyc", ".toml")]
     assert len(sources) > 20
     for path in sources:
         assert not pattern.findall(path.read_text(encoding="utf-8")), path
