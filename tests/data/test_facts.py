@@ -34,7 +34,9 @@ def test_a_slip_in_a_file_is_refused(text, named):
 def test_the_names_that_facts_refer_to_exist(cycle):
     assert {listed.scale for listed in cycle.listed_variables.values()} <= {"", *cycle.scales}
     for alias, rules in cycle.aliases.items():
-        assert all({*rule.matches} == {*ALIASES[alias].value_labels.values()} for rule in rules)
+        labels = {*ALIASES[alias].value_labels.values()}
+        assert {label for rule in rules for label in rule.matches} == labels
+        assert all(rule.partial or {*rule.matches} == labels for rule in rules)
     for domain in cycle.domains.values():
         assert not domain.levels or {cycle.levels.baseline, cycle.levels.top} <= {*domain.levels}
     assert pickle.loads(pickle.dumps(cycle)).variables == cycle.variables

@@ -1,4 +1,4 @@
-"""`sex` and `sector`, which mean the same in every cycle."""
+"""`sex`, `sector` and `immigrant`, which mean the same in every cycle."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,10 @@ from pisalens.language.variable import Code, Variable, code_text
 ALIASES = {
     "sex": Variable("sex", "Sex", {1.0: "Female", 2.0: "Male"}),
     "sector": Variable("sector", "School sector", {1.0: "Public", 2.0: "Private"}),
+    # As the OECD and the IEA have it: both parents were born abroad, or the only one on record.
+    "immigrant": Variable(
+        "immigrant", "Immigrant background", {1.0: "Immigrant", 2.0: "Non-immigrant"}
+    ),
 }
 
 
@@ -41,7 +45,7 @@ def _code(alias: Variable, rule: AliasRule, variable: Variable, value: Code) -> 
     """A value's label comes first, since a file may number the answers in its own way."""
     for text in (variable.label_of(value), code_text(value).removesuffix(".0")):
         for code, label in alias.value_labels.items():
-            if re.fullmatch(rule.matches[label], text, re.IGNORECASE):
+            if label in rule.matches and re.fullmatch(rule.matches[label], text, re.IGNORECASE):
                 return code
         if not rule.partial and (worded := codes_labelled(text, alias.value_labels)):
             return worded[0]

@@ -28,8 +28,9 @@ def build_codebook(contents: Contents) -> dict[str, Variable]:
 def alias_hint(contents: Contents, alias: str) -> str:
     """A sentence on how to get an alias that the data lack."""
     own = contents.cycle
-    if needed := [rule.column for rule in own.aliases.get(alias, ())]:
-        return f"It comes from {' or '.join(needed)}."
+    if rules := own.aliases.get(alias):
+        joiner = " and " if rules[0].beside else " or "
+        return f"It comes from {joiner.join(dict.fromkeys(rule.column for rule in rules))}."
     fitting = [
         cycle.key
         for cycle in cycles().values()

@@ -54,7 +54,11 @@ class Contents:
 
     def alias_rules(self, alias: str) -> list[AliasRule]:
         """The cycle's rules for an alias, as far as the tables hold their columns."""
-        return [rule for rule in self.cycle.aliases.get(alias, ()) if rule.column in self.variables]
+        return [
+            rule
+            for rule in self.cycle.aliases.get(alias, ())
+            if rule.column in self.variables and (rule.beside or rule.column) in self.variables
+        ]
 
     def country_names(self, codes: Iterable[str]) -> dict[str, str]:
         column = self.students.variables.get(self.layout.country or "")

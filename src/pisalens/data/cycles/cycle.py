@@ -76,7 +76,7 @@ class Cycle(Facts, frozen=True, dict=True):
     score_labels: Mapping[str, str] = {}
     """The labels of the scores that are no main domain."""
     aliases: Mapping[str, tuple[AliasRule, ...]] = {}
-    """The rules for `sex` and `sector`, the most trusted first."""
+    """The rules for `sex`, `sector` and `immigrant`, the most trusted first."""
     scales: Mapping[str, Mapping[float, str]] = {}
     """Value labels that several variables share."""
     listed_variables: Mapping[str, ListedVariable] = toml_field(default={}, name="variables")

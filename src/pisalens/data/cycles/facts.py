@@ -61,9 +61,11 @@ class AliasRule(Facts, frozen=True):
 
     column: str
     matches: Mapping[str, str]
-    """For each of the alias's labels, a regular expression for the column's codes or labels."""
+    """By the alias's labels, a regular expression for the column's codes or labels."""
     partial: bool = False
     """Whether the column has other values too, which say nothing about the alias."""
+    beside: str | None = None
+    """Another column, without which the rule does not hold."""
 
 
 class OtherRespondents(Facts, frozen=True):
