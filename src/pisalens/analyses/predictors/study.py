@@ -86,6 +86,11 @@ class PredictorsStudy(Study):
         return not self.threshold
 
     @property
+    def curves(self) -> pl.DataFrame | None:
+        """The table that gives the outcome at each answer."""
+        return self.dependence if self.is_score else self.what_if
+
+    @property
     def metric(self) -> str:
         """The metric that chooses the best model, and whose loss is a variable's importance."""
         return "r2" if self.is_score else "accuracy"

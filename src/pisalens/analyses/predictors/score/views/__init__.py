@@ -11,7 +11,7 @@ from pisalens.present.figures.base import Figure
 def _in_terms_of_r2(name: str) -> Figure:
     """These figures draw whichever measure the study has, but their captions name accuracy."""
     figure = THRESHOLD_VIEWS.figures[name]
-    return replace(figure, caption=figure.caption.replace("accuracy", "R²"))
+    return replace(figure, caption=str(figure.caption).replace("accuracy", "R²"))
 
 
 VIEWS = replace(

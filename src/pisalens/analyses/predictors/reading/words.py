@@ -1,0 +1,56 @@
+"""The phrases that study 1's sentences share."""
+
+from collections.abc import Iterable
+
+from pisalens.analyses.predictors.reading.memory import once_per_study
+from pisalens.analyses.predictors.reading.plain_labels import in_plain_words
+from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.errors import listing
+from pisalens.present.atlas import Atlas
+
+
+def goal(study: PredictorsStudy) -> str:
+    """Name the threshold in short, as in `489 points`."""
+    cut = study.threshold.partition(", ")[0]
+    return f"{cut} points" if cut[-1].isdigit() else "their country's median score"
+
+
+def explained_goal(study: PredictorsStudy) -> str:
+    """Name the threshold with what it is, as in `489 points (the OECD average)`."""
+    meaning = study.threshold.partition(", ")[2]
+    return f"{goal(study)} ({meaning})" if meaning else goal(study)
+
+
+def outcome(study: PredictorsStudy) -> str:
+    """Say what is predicted."""
+    return "a student's score" if study.is_score else f"who reaches {explained_goal(study)}"
+
+
+def points(value: float) -> str:
+    """Write a number of score points to suit a scale of any size."""
+    return f"{value:.0f}" if abs(value) >= 1 else f"{value:.2g}"
+
+
+def quoted(labels: Iterable[str], *more: str) -> str:
+    return listing([*(f"“{label}”" for label in labels), *more])
+
+
+@once_per_study
+def _titles(study: PredictorsStudy) -> dict[str, str]:
+    return dict(in_plain_words(study.missingness, study).select("variable", "label").iter_rows())
+
+
+def in_full(study: PredictorsStudy, variable: str) -> str:
+    """Give one variable's own label, without those of its near-duplicates."""
+    return _titles(study)[variable]
+
+
+def absence(study: PredictorsStudy, country: str, atlas: Atlas) -> str:
+    """Say why the study lacks a country, or nothing if it has it."""
+    if country in study.sample["country"]:
+        return ""
+    opening = f"{country} is left out of the predictors: "
+    notes = (note.removeprefix(opening) for note in study.notes if note.startswith(opening))
+    # What follows a semicolon is a remedy, for whoever runs the study.
+    reason = next(notes, "it has no students who could be analysed").partition(";")[0]
+    return f"There are no predictors for {atlas.in_a_sentence(country)}: {reason.rstrip('.')}."
