@@ -37,6 +37,11 @@ def parameters_of(kind: type[Request]) -> list[Option]:
     ]
 
 
+def own_parameters_of(kind: type[Request]) -> list[Option]:
+    """Those that are in none of the sections that many requests share."""
+    return [each for each in parameters_of(kind) if each.is_positional or not each.section]
+
+
 def signature_of(kind: type[Request]) -> Signature:
     parameters = [*map(_parameter, parameters_of(kind))]
     return Signature(parameters, return_annotation=signature(kind.run).return_annotation)

@@ -13,7 +13,7 @@ from typing import Literal, Union, get_args, get_origin
 import numpy as np
 
 from pisalens.analyses import registry
-from pisalens.analyses.functions import parameters_of, signature_of
+from pisalens.analyses.functions import own_parameters_of, signature_of
 from pisalens.cli.flags import flag, flags_of, help_text, usage
 from pisalens.cli.overview import commands, find_command
 from pisalens.engine.request import Request
@@ -106,7 +106,7 @@ def _function(kind: type[Request]) -> str:
     result = (
         f"{kind.run.__module__}.{returned}" if isinstance(returned, str) else _written(returned)
     )
-    own = [each for each in parameters_of(kind) if each.is_positional or not each.section]
+    own = own_parameters_of(kind)
     text = "\n".join([getdoc(kind) or "", "", "Args:", *(f"    {o.name}: {o.help}" for o in own)])
     docstring = textwrap.indent(f'"""{text}\n"""', "    ")
     return f"def {kind.command()}({', '.join(parameters)}) -> {result}:\n{docstring}"
