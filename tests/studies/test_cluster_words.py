@@ -13,6 +13,7 @@ from sector_calibration import said
 import pisalens
 from pisalens.analyses.network.description import CountryMeans, Means, describe_members
 from pisalens.analyses.network.sensitivity import shift
+from pisalens.analyses.network.views.places import places
 
 WORLDS = {"pisa2003-world": ("math", "ESCS"), "icils2023-world": ("cil", "S_HISEI")}
 QUICK = {"trials": 20}
@@ -86,11 +87,32 @@ def test_a_cluster_that_merges_is_listed_and_not_named(worlds):
     text = " ".join(said(study))
     assert "Hong Kong, Macao and Spain share a pattern" in text
     assert not re.search("Slovakia|Hungary|Poland|Portugal|Uruguay", text)
-    assert "Slovakia has no stable place" in said(study, "SVK")[0]
+    assert "Slovakia has no certain place" in said(study, "SVK")[0]
     # Resamples keep Slovakia's cluster, and lose Greece's.
     assert "another sample" not in said(study, "SVK")[0]
     assert "another sample" in said(study, "GRC")[0]
-    assert said(study, "SWE")[0].startswith("Sweden shares a pattern with Australia")
+    assert said(study, "SWE")[0].startswith("Sweden shares a pattern of background and scores with")
+    assert "Korea, Liechtenstein, the Netherlands, New Zealand" in said(study, "SWE")[0]
+    assert "Among private schools alone, France is left out" in said(study, "FRA")[-1]
+
+
+@pytest.mark.parametrize("name", WORLDS)
+def test_the_pages_words_for_a_cluster_are_true_of_each_member(worlds, name):
+    _, study = worlds[name]
+    allowed = {
+        "above average": [{1}],
+        "below average": [{-1}],
+        "near average": [{0}],
+        "average or above": [{0, 1}],
+        "average or below": [{-1, 0}],
+        "mixed": [{-1, 1}, {-1, 0, 1}],
+    }
+    for cluster in places(study).partition_by("schools", "cluster"):
+        pool = study.networks.filter(schools=cluster["schools"][0])
+        claims = re.fullmatch("background (.*), scores (.*)", cluster["words"][0]).groups()
+        for variable, claim in zip(("background", "score"), claims, strict=True):
+            lead = (cluster[f"mean_{variable}"] - pool[f"mean_{variable}"]) / pool[f"sd_{variable}"]
+            assert {(each > 0.05) - (each < -0.05) for each in lead} in allowed[claim]
 
 
 @pytest.mark.parametrize("name", WORLDS)

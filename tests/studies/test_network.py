@@ -150,7 +150,7 @@ def test_cycles_share_a_grid_and_export_their_networks(small, tmp_path):
     codes = ["JPN", "BRA", "HKG", "SWE", "PER", "MAC"]
     later = relabelled(simulated(6, 900, seed=2), codes)[0].with_columns(CYC=pl.lit("08MS"))
     study = pisalens.network(later, relabelled(small, codes)[0], quantiles="auto", **FEW)
-    assert said(study)[0].startswith("These findings are about PISA 2022")
+    assert "These findings are about PISA 2022" in " ".join(said(study))
     assert study.networks["cycle"].to_list() == ["PISA 2018", "PISA 2022"]
     assert study.networks["quantiles"].n_unique() == 1
     assert (

@@ -250,7 +250,7 @@ def test_chosen_countries_need_not_be_in_every_cycle():
     few = {"resamples": 2, "trials": 2, "quantiles": 3}
     network = pisalens.network(*both, pvs="math=PV*MATH", countries=chosen, **few)
     assert set(network.clusters["country"]) == {"SWE", "FIN", "URY", "PER"}
-    assert "Uruguay is not in the network" in said(network, "URY")[-1]
+    assert "Uruguay is in no cluster" in said(network, "URY")[0]
     with pytest.raises(InputError, match="PISA 2018 holds none of URY"):
         sectors(*both, countries="URY")
 

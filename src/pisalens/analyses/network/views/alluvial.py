@@ -1,151 +1,150 @@
 """How countries move between the clusters of several networks."""
 
+import textwrap
 from itertools import pairwise
+from typing import NamedTuple
 
 import altair as alt
 import polars as pl
 
 from pisalens.analyses.network.study import NetworkStudy, latest
-from pisalens.analyses.network.views.cluster_map import cluster_colour
+from pisalens.analyses.network.views import words
+from pisalens.analyses.network.views.places import cluster_colour, places
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import (
-    INK,
-    Chart,
-    Figure,
-    chart,
-    row_height,
-)
+from pisalens.present.figures.base import GREY, INK, Chart, Figure, chart
 
-BLOCK, BETWEEN, HEADING = 230, 70, 2.7
-"""Two widths in pixels, and the rows that a cluster's heading takes."""
-LINE = 11
+LINE, STEP = 11, 14
+"""The heights in pixels of a line of a heading, and of a country."""
+MOST_ON_A_PHONE = 3
+ABSENT = "Not in that column"
+AT = (alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None))
 
 
-def _alluvial(
-    countries: pl.DataFrame, modules: pl.DataFrame, stages: list[str], atlas: Atlas
-) -> Chart | None:
-    """Both tables have a `stage` column."""
+class Widths(NamedTuple):
+    """In pixels, of a column and of the gap between two."""
+
+    block: int
+    between: int
+
+
+class Heading(NamedTuple):
+    x: float
+    y: float
+    text: str
+    is_stage: bool
+
+
+def _alluvial(placed: pl.DataFrame, stages: list[str], main: str, atlas: Atlas) -> Chart | None:
+    """Draw a column for each `stage`. A country keeps the colour of its cluster in the main one."""
     if len(stages) < 2:
         return None
-    step = row_height(countries["country"].n_unique() + 10)
-    cluster = {
-        (s, c): n
-        for s, c, n in countries.drop_nulls("cluster")
-        .select("stage", "country", "cluster")
-        .iter_rows()
-    }
-    support = {
-        (s, c): share for s, c, share in countries.select("stage", "country", "support").iter_rows()
-    }
-    places, tiles, headings = {}, [], []
-    for column, stage in enumerate(stages):
-        x, row = column * (BLOCK + BETWEEN), 1.0
-        headings.append((x, 0.0, stage, True))
-        for number, words, share in (
-            modules.filter(stage=stage).select("cluster", "description", "support").iter_rows()
-        ):
-            codes = [code for (s, code), n in cluster.items() if (s, n) == (stage, number)]
-            if not codes:
-                continue
-            row += HEADING
-            background, _, scores = words.rpartition(", ")
-            headings.append((x, (row - 1) * step - LINE, f"{number}: {background},", False))
-            headings.append((x, (row - 1) * step, f"{scores}; support {share:.2f}", False))
-            for code in sorted(
-                codes, key=lambda c: ([cluster.get((s, c), 99) for s in stages], atlas.name(c))
-            ):
-                places[stage, code] = (x, row * step)
-                tiles.append(
-                    (
-                        code,
-                        x,
-                        x + BLOCK,
-                        row * step,
-                        cluster_colour(number),
-                        support[stage, code],
-                        f"{stage}, {words}",
-                    )
-                )
-                row += 1
-            row -= 0.5
-    flows = [
-        (code, f"{before} {code}", x, y, cluster_colour(cluster[before, code]))
-        for before, after in pairwise(stages)
-        for stage, code in places
-        if stage == before and (after, code) in places
-        for (x0, y0), (x1, y1) in [(places[before, code], places[after, code])]
-        for x, y in (
-            (x0 + BLOCK, y0),
-            (x0 + BLOCK + BETWEEN * 0.4, y0),
-            (x1 - BETWEEN * 0.4, y1),
-            (x1, y1),
-        )
-    ]
-    at = (alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None))
-    colour = alt.Color("colour:N", scale=None)
-    cells = pl.DataFrame(
-        tiles, ["country", "x", "x2", "y", "colour", "support", "place"], orient="row"
+    widths = Widths(92, 18) if atlas.is_narrow else Widths(170, 70)
+    stages = stages[-MOST_ON_A_PHONE:] if atlas.is_narrow else stages
+    homes = placed.filter(stage=main).select("country", home="cluster")
+    placed = placed.join(homes, on="country", how="left").with_columns(
+        key=pl.format("Cluster {}", "home").fill_null(ABSENT)
     )
-    blocks = chart(
-        atlas.named(cells, pl.format("{}, support {}", "place", pl.col("support").round(2)))
-    ).encode(*at)
-    titles = pl.DataFrame(headings, ["x", "y", "text", "is_stage"], orient="row")
+    detail = pl.format("{}, with {}", "stage", "words")
+    tiles, headings = _lay_out(atlas.named(placed, detail), stages, widths)
+    keys = {f"Cluster {n}": cluster_colour(n) for n in homes["home"].unique().sort()}
+    keys |= {ABSENT: GREY} if tiles["home"].has_nulls() else {}
+    legend = alt.Legend(
+        title=f"A country's colour is its cluster under “{main}”",
+        symbolType="stroke",
+        symbolOpacity=0.45,
+        symbolStrokeWidth=10,
+        columns=3 if atlas.is_narrow else 8,
+    )
+    colour = alt.Color(
+        "key:N", scale=alt.Scale(domain=[*keys], range=[*keys.values()]), legend=legend
+    )
+    blocks = chart(tiles, "x", "x2", "y", "key", "name", "tip").encode(*AT)
+    titles, room = pl.DataFrame(headings), sum(widths) - 4
     layers = [
-        blocks.mark_rule(strokeWidth=step - 1).encode(
-            x2="x2:Q",
-            color=colour,
-            opacity=alt.Opacity(
-                "support:Q", scale=alt.Scale(domain=[0, 1], range=[0.08, 0.5]), legend=None
-            ),
+        chart(_flows(tiles, stages, widths))
+        .mark_line(interpolate="basis", strokeWidth=1.5)
+        .encode(*AT, detail="flow:N", color=colour),
+        blocks.mark_rule(strokeWidth=STEP - 1, opacity=0.45).encode(x2="x2:Q", color=colour),
+        blocks.mark_text(align="left", dx=3, color=INK, fontSize=10, limit=widths.block - 4).encode(
+            text="name:N"
         ),
-        blocks.mark_text(align="left", dx=5, color=INK, fontSize=10).encode(text="name:N"),
         chart(titles.filter("is_stage"))
-        .mark_text(align="left", color=INK, fontSize=12, fontWeight="bold", aria=False)
-        .encode(*at, text="text:N"),
+        .mark_text(align="left", color=INK, fontWeight="bold", limit=room, aria=False)
+        .encode(*AT, text="text:N"),
         chart(titles.filter(~pl.col("is_stage")))
-        .mark_text(align="left", color=INK, fontSize=10, fontStyle="italic", aria=False)
-        .encode(*at, text="text:N"),
+        .mark_text(align="left", color=INK, aria=False, fontSize=10, fontStyle="italic")
+        .encode(*AT, text="text:N"),
     ]
-    if flows:
-        bands = chart(
-            atlas.named(pl.DataFrame(flows, ["country", "flow", "x", "y", "colour"], orient="row"))
-        )
-        layers.insert(
-            0,
-            bands.mark_line(interpolate="basis", strokeWidth=step * 0.45, opacity=0.35).encode(
-                *at, detail="flow:N", color=colour
-            ),
-        )
-    height = max(y for _, y in places.values()) + step
-    return alt.layer(*layers).properties(
-        width=len(stages) * (BLOCK + BETWEEN) - BETWEEN, height=height
+    width = len(stages) * sum(widths) - widths.between
+    return alt.layer(*layers).properties(width=width, height=max(tiles["y"]) + STEP)
+
+
+def _lay_out(
+    placed: pl.DataFrame, stages: list[str], widths: Widths
+) -> tuple[pl.DataFrame, list[Heading]]:
+    headings, tiles = [], []
+    # Countries that go the same way lie together, so that fewer lines cross.
+    in_order = pl.col("stage").replace_strict(stages, range(len(stages)), default=None)
+    placed = placed.with_columns(
+        route=pl.col("cluster").sort_by(in_order).cast(pl.String).str.join().over("country")
     )
+    for column, stage in enumerate(stages):
+        x, y = column * sum(widths), LINE
+        headings.append(Heading(x, y, stage, is_stage=True))
+        ordered = placed.filter(stage=stage).sort("cluster", "home", "route", "name")
+        for cluster in ordered.partition_by("cluster"):
+            y += STEP // 2
+            for part in cluster["words"][0].split(", "):
+                for line in textwrap.wrap(part.capitalize(), widths.block // 5):
+                    headings.append(Heading(x, y := y + LINE, line, is_stage=False))
+            rows = y + STEP * (pl.int_range(pl.len()) + 1)
+            tiles.append(cluster.with_columns(x=x, x2=x + widths.block, y=rows))
+            y += STEP * cluster.height
+    return pl.concat(tiles), headings
+
+
+def _flows(tiles: pl.DataFrame, stages: list[str], widths: Widths) -> pl.DataFrame:
+    """Give the four points of each line from a country's tile to its next."""
+    lines, bend = [], 0.4 * widths.between
+    for before, after in pairwise(stages):
+        ends = tiles.filter(stage=before).join(tiles.filter(stage=after), on="country")
+        for row in ends.iter_rows(named=True):
+            start, end = row["x2"], row["x_right"]
+            left, right = row["y"], row["y_right"]
+            for x, y in ((start, left), (start + bend, left), (end - bend, right), (end, right)):
+                lines.append((f"{before} {row['country']}", x, y, row["key"], row["tip"]))
+    schema = {"flow": pl.String, "x": pl.Float64, "y": pl.Int64, "key": pl.String, "tip": pl.String}
+    return pl.DataFrame(lines, schema, orient="row")
 
 
 def draw_sectors(study: NetworkStudy, atlas: Atlas) -> Chart | None:
     stage = pl.format("{} schools", pl.col("schools").str.to_titlecase())
-    countries, modules = (
-        latest(frame).with_columns(stage=stage) for frame in (study.clusters, study.modules)
-    )
-    stages = [
-        s for s in ("Public schools", "All schools", "Private schools") if s in countries["stage"]
-    ]
-    return _alluvial(countries, modules, stages, atlas)
+    placed = latest(places(study)).with_columns(stage=stage)
+    stages = ("Public schools", "All schools", "Private schools")
+    return _alluvial(placed, [s for s in stages if s in placed["stage"]], "All schools", atlas)
 
 
 def draw_cycles(study: NetworkStudy, atlas: Atlas) -> Chart | None:
-    countries, modules = (
-        f.filter(schools="all").with_columns(stage="cycle") for f in (study.clusters, study.modules)
-    )
-    return _alluvial(
-        countries, modules, countries["stage"].unique(maintain_order=True).to_list(), atlas
-    )
+    placed = places(study).filter(schools="all").with_columns(stage="cycle")
+    stages = placed["stage"].unique(maintain_order=True).to_list()
+    return _alluvial(placed, stages, stages[-1], atlas)
 
 
 _READING = (
-    "Each column is a network of its own, with its own quantiles and its own average; each block "
-    "is a cluster, described by its countries' means. A band that changes block is a country that "
-    "changes cluster. Paler countries are less sure of their place."
+    "Each column clusters the countries anew, and each block is a cluster. Its heading compares "
+    "its countries' means with the average of that column. A line follows one country, so a block "
+    "of several colours holds countries that are apart {}. Some moves are chance."
 )
-SECTORS = Figure("Clusters for public, all and private schools", _READING, draw_sectors)
-CYCLES = Figure("Clusters through time", _READING, draw_cycles)
+SECTORS = Figure(
+    "Do the same countries go together in public and in private schools?",
+    _READING.format("when all schools count"),
+    draw_sectors,
+    findings=words.by_sector,
+    has_narrow_layout=True,
+)
+CYCLES = Figure(
+    "Do the same countries go together in each cycle?",
+    _READING.format("in the latest cycle"),
+    draw_cycles,
+    has_narrow_layout=True,
+)

@@ -11,15 +11,19 @@ from pisalens.present.figures.base import ACCENT, COLOURS, Chart, Figure, chart,
 def draw(study: NetworkStudy, atlas: Atlas) -> Chart:
     size, panels = study.networks["quantiles"][0], []
     for column, title in (
-        ("jsd", "Divergence (bits)"),
-        ("increment", "Gain over one quantile fewer (bits)"),
+        ("jsd", "How much the countries differ (bits)"),
+        ("increment", "What the last step adds (bits)"),
     ):
         frame = (
             latest(study.grid_jsd)
             .drop_nulls(column)
-            .with_columns(tip=pl.format("{} quantiles: {}", "quantiles", pl.col(column).round(4)))
+            .with_columns(
+                tip=pl.format("{} boxes on a side: {}", "quantiles", pl.col(column).round(4))
+            )
         )
-        x = alt.X("quantiles:Q", title="Quantiles on each axis", scale=alt.Scale(domain=[2, 16]))
+        x = alt.X(
+            "quantiles:Q", title="Boxes on each side of the grid", scale=alt.Scale(domain=[2, 16])
+        )
         y = alt.Y(f"{column}:Q", title=None)
         line = (
             chart(frame)
@@ -36,9 +40,10 @@ def draw(study: NetworkStudy, atlas: Atlas) -> Chart:
 
 
 FIGURE = Figure(
-    "How fine a grid?",
-    "The Jensen-Shannon divergence says how much the countries differ on a grid of background by "
-    "score. Once its gains flatten, a finer grid adds mostly noise. The large point is the grid "
-    "used.",
+    "Is the clusters' grid fine enough?",
+    "A finer grid of background by score shows more of the differences between countries, as "
+    "measured by the Jensen-Shannon divergence. Once a further step adds little, it adds mostly "
+    "chance. The large point is the grid that was used.",
     draw,
+    is_diagnostic=True,
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from pisalens.analyses.network.study import NetworkStudy, latest
+from pisalens.analyses.network.views.places import places
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.views import TitledTable
@@ -13,39 +14,46 @@ from pisalens.text import split_codes
 
 def tables(study: NetworkStudy, atlas: Atlas) -> Iterator[TitledTable]:
     several = ["cycle"] if study.clusters["cycle"].n_unique() > 1 else []
-    schools = pl.format("{} schools", "schools")
+    placed = places(study).with_columns(name=pl.col("country").replace(dict(atlas.names)))
     yield TitledTable(
-        "The clusters (a cluster's support is how often other samples show it again)",
-        study.modules.select(
+        "Each country's cluster",
+        placed.filter(schools="all")
+        .sort(*several, "cluster", "name")
+        .select(
             *several,
-            schools.alias("network"),
             "cluster",
-            pl.col("description").alias("its countries' means"),
-            pl.col("support").alias("the cluster's support"),
+            "country",
+            pl.col("words").alias("the cluster's countries have"),
+            pl.col("is_firm").alias("its place is certain"),
         ),
-    )
-    index = ["country", *several]
-    text = pl.format("{} ({})", "cluster", pl.col("support").round(2))
-    places = study.clusters.with_columns(text=text, schools=pl.format("cluster, {}", schools))
-    own = study.clusters.filter(schools="all").select(
-        *index,
-        pl.col("holds").alias("holds under other grids and weightings"),
-        "mean_background",
-        pl.col("mean_score").alias("mean score where background is known"),
     )
     yield TitledTable(
-        "Each country's cluster (and its own support: how often other samples keep it there)",
-        places.pivot("schools", index=index, values="text").join(
-            own, on=index, maintain_order="left"
+        "How often other samples give the same clusters",
+        placed.sort(*several, "schools", "cluster", "name").select(
+            *several,
+            pl.format("{} schools", "schools").alias("among"),
+            "cluster",
+            _percent("cluster_support").alias("the whole cluster comes out again"),
+            "country",
+            _percent("support").alias("this country stays with its cluster's core"),
+            pl.col("holds").alias("it stays under other grids and weightings"),
         ),
+        is_diagnostic=True,
     )
     sensitivity = latest(study.sensitivity).drop("domain", "cycle", "schools")
     moving = [
-        listing(map(atlas.name, split_codes(codes)), 20)
+        listing(map(atlas.name, split_codes(codes)), 200)
         for codes in sensitivity["countries_that_move"]
     ]
     yield TitledTable(
         "How far the clusters depend on the grid and the weighting (agreement is 1 for the same "
         "clusters, 0 for chance)",
-        sensitivity.with_columns(countries_that_move=pl.Series(moving)),
+        sensitivity.with_columns(countries_that_move=pl.Series(moving, dtype=pl.String)).rename(
+            {"weighting": "weighting of the countries", "quantiles": "boxes on a side of the grid"}
+        ),
+        is_diagnostic=True,
     )
+
+
+def _percent(share: str) -> pl.Expr:
+    return pl.format("{}%", (100 * pl.col(share)).round().cast(pl.Int64))
