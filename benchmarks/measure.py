@@ -1,6 +1,7 @@
 """Timing, peak memory and the inputs that the benchmarks share."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,10 @@ WORK = Path(
     or Path(tempfile.gettempdir()) / "pisalens-benchmarks"
 )
 PISALENS = (sys.executable, "-m", "pisalens")
+RELEASED = os.environ.get("PISALENS_RELEASED")
+"""The command of version 0.1.0, installed apart."""
+# pip leaves bytecode, which a development install may lack. The first run writes it.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,27 @@ def turkey():
 
 def whole_cycle(copies=80):
     """Türkiye's students under that many codes: a file of a real cycle's length and width."""
-    if not (path := WORK / f"cycle{copies}.sav").exists():
+    return _repeated(turkey(), copies, WORK / f"cycle{copies}.sav")
+
+
+def earlier_cycle():
+    """The same for 2015, but with only the columns that a trend in the scores takes."""
+    (students,) = real("pisa2015-tur").glob("*STU_QQQ.sav")
+    return _repeated(students, 80, WORK / "earlier80.sav", "CNT|CYC|W_FSTU|PV[0-9]+MATH|ST004")
+
+
+def _repeated(file, copies, path, columns=""):
+    if not path.exists():
         WORK.mkdir(parents=True, exist_ok=True)
-        source = open_sources(File(turkey()))[0]
-        frame = source.read([*source.variables], keep_codes=True)
+        source = open_sources(File(file))[0]
+        kept = {name: own for name, own in source.variables.items() if re.match(columns, name)}
+        frame = source.read([*kept], keep_codes=True)
         parts = [
             frame.with_columns(CNT=pl.lit(f"Z{n // 26 + 65:c}{n % 26 + 65:c}"))
             for n in range(copies)
         ]
         # The writer cannot label the values of text.
-        numeric = [v for name, v in source.variables.items() if frame[name].dtype.is_numeric()]
+        numeric = [own for name, own in kept.items() if frame[name].dtype.is_numeric()]
         write_sav(pl.concat(parts), numeric, path)
     return path
 
@@ -77,7 +93,7 @@ def call(function, repeats=3):
 
 
 def process(*command, repeats=1, **environment):
-    """The best of some runs of a whole process, each with an empty cache and in a new folder."""
+    """The best of some runs of a whole process, in a new folder and by default with no cache."""
     runs = []
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:

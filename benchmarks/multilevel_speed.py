@@ -1,14 +1,13 @@
-"""`multilevel` beside R's WeMix, and on a whole cycle.
+"""`multilevel` beside R's WeMix.
 
-    PISALENS_TEST_DATA=FOLDER python benchmarks/multilevel_speed.py [wemix] [cycle]
+    PISALENS_TEST_DATA=FOLDER python benchmarks/multilevel_speed.py
 
-`wemix` needs an Rscript on the PATH that has WeMix and jsonlite. WeMix fits one plausible value
+It needs an Rscript on the PATH that has WeMix and jsonlite. WeMix fits one plausible value
 with its sandwich, and that time is multiplied by ten. pisalens fits all ten under all 81 weights,
 and also the models behind the variance explained. Both have the data in memory.
 """
 
 import json
-import sys
 import tempfile
 import time
 import timeit
@@ -16,7 +15,7 @@ from functools import partial
 from math import isclose
 from pathlib import Path
 
-from measure import PEERS, PISALENS, header, process, ratio, row, turkey, whole_cycle
+from measure import PEERS, header, process, ratio, row, turkey
 
 import pisalens
 
@@ -41,12 +40,5 @@ def wemix():
         row(name, ours, 10 * peer[name]["seconds"], ratio(10 * peer[name]["seconds"], ours))
 
 
-def cycle():
-    header("`multilevel`, whole process", "Seconds", "GB")
-    ours = process(*PISALENS, "multilevel", whole_cycle(), f"read {MODELS['intercept']}")
-    row("80 countries, random intercept", ours.seconds, ours.gigabytes)
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("wemix", "cycle"):
-        {"wemix": wemix, "cycle": cycle}[part]()
+    wemix()

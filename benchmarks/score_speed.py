@@ -17,7 +17,7 @@ import lightgbm
 import numpy as np
 import polars as pl
 from many_predictors import most_varied
-from measure import PEERS, PISALENS, WORK, header, process, ratio, real, row
+from measure import PEERS, PISALENS, header, process, ratio, real, row
 from threadpoolctl import threadpool_limits
 
 import pisalens
@@ -44,9 +44,7 @@ def cpu_of_children():
 
 
 def command():
-    # pip leaves bytecode, which a development install may lack. The first run compiles it too.
-    os.environ |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(WORK / "bytecode")}
-    process(*SCORE)
+    process(*SCORE)  # The first run compiles.
     header("Whole command", "Cores", "Seconds", "CPU seconds", "Ratio", "By CPU", "R²")
     with tempfile.NamedTemporaryFile(suffix=".parquet") as extract:
         students()[1].write_parquet(extract.name)

@@ -3,9 +3,21 @@
 import json
 import shutil
 import sys
+import tempfile
 import warnings
 
-from measure import PEERS, PISALENS, call, header, process, ratio, row, turkey, whole_cycle
+from measure import (
+    PEERS,
+    PISALENS,
+    RELEASED,
+    call,
+    header,
+    process,
+    ratio,
+    row,
+    turkey,
+    whole_cycle,
+)
 from peers import statistics_svy
 
 import pisalens
@@ -28,22 +40,41 @@ SLOW_IN_SVY = {"linear": 4, "logistic": 4}
 
 
 def reading():
+    """The first question to a file, and then one that needs other columns."""
     header(
-        "`mean FILE math`, whole process", "Seconds", "GB", "pyreadstat and svy, seconds", "Ratio"
+        "Whole process",
+        "`mean`, first",
+        "GB",
+        "pyreadstat and svy",
+        "Ratio",
+        "`gap`, second",
+        "0.1.0, second",
     )
     for label, path in (
         ("1 country", turkey()),
         ("8 countries", whole_cycle(8)),
         ("80 countries", whole_cycle()),
     ):
-        ours = process(*PISALENS, "mean", path, "math", repeats=3)
+        first, second = ("mean", path, "math"), ("gap", path, "read", "--by", "sex")
+        ours = process(*PISALENS, *first, repeats=3)
         peer = process(sys.executable, PEERS / "statistics_svy.py", path, repeats=2)
-        row(label, ours.seconds, ours.gigabytes, peer.seconds, ratio(peer.seconds, ours.seconds))
-    row("`--help`", process(*PISALENS, "--help", repeats=3).seconds, "", "", "")
+        later = [
+            min(_after(program, first, second) for _ in range(2)) if program[0] else ""
+            for program in (PISALENS, (RELEASED,))
+        ]
+        lead = ratio(peer.seconds, ours.seconds)
+        row(label, ours.seconds, ours.gigabytes, peer.seconds, lead, *later)
+    row("`--help`", process(*PISALENS, "--help", repeats=3).seconds, *[""] * 5)
+
+
+def _after(program, first, second):
+    with tempfile.TemporaryDirectory() as cache:
+        process(*program, *first, PISALENS_CACHE=cache)
+        return process(*program, *second, PISALENS_CACHE=cache).seconds
 
 
 def statistics():
-    small, large = pisalens.load(turkey()), pisalens.load(whole_cycle())
+    large = pisalens.load(whole_cycle())
     columns = ["CNT", "math", "ESCS", "AGE", "ST013Q01TA", "ST004D01T", *statistics_svy.WEIGHTS]
     frame = statistics_svy.with_derived(large.to_polars(columns))
     sample, in_r = statistics_svy.sample(frame), {}
@@ -51,36 +82,13 @@ def statistics():
         in_r = json.loads(
             process(rscript, PEERS / "statistics_survey.R", turkey()).output.splitlines()[-1]
         )
-    header(
-        "Statistic",
-        "Python, 1",
-        "Python, 80",
-        "Command, 1",
-        "Command, 80",
-        "svy, 80",
-        "R, 80",
-        "Ratio to the faster",
-    )
+    header("Seconds, 80 countries in memory", "pisalens", "svy", "R", "Ratio to the faster")
     for name, (function, arguments, options) in FEATURES.items():
-        ours = [
-            call(lambda d=data: getattr(pisalens, function)(d, *arguments, **options))
-            for data in (small, large)
-        ]
-        flags = [word for option, value in options.items() for word in (f"--{option}", value)]
-        commands = [
-            process(*PISALENS, function, path, *arguments, *flags).seconds
-            for path in (turkey(), whole_cycle())
-        ]
+        ours = call(lambda: getattr(pisalens, function)(large, *arguments, **options), repeats=5)
         # R is timed on one country and core, and credited with a perfect split over two.
         peers = [_svy(name, sample, frame), in_r[name] * 80 / 2 if in_r else None]
         best = min(filter(None, peers), default=None)
-        row(
-            name,
-            *ours,
-            *commands,
-            *(time or "" for time in peers),
-            ratio(best, ours[1]) if best else "",
-        )
+        row(name, ours, *(time or "" for time in peers), ratio(best, ours) if best else "")
 
 
 def _svy(name, sample, frame):

@@ -12,6 +12,7 @@ import numpy as np
 from measure import (
     PEERS,
     PISALENS,
+    RELEASED,
     call,
     header,
     process,
@@ -156,15 +157,19 @@ def study2():
 
 
 def reports():
-    header("Whole process", "Seconds", "GB")
+    header("Whole process", "Seconds", "GB", "0.1.0, seconds", "Ratio")
     commands = {
         "`demo`": ("demo",),
-        "`report`, Türkiye 2018": ("report", real("pisa2018-tur")),
-        "`report`, 41 countries of 2003": ("report", real("pisa2003-world")),
-        "`report`, 8 countries, one core": ("report", whole_cycle(8), "--derived", "--jobs", 1),
-        "`report`, 8 countries": ("report", whole_cycle(8), "--derived"),
-        "`report`, 80 countries": ("report", whole_cycle(), "--derived"),
+        "`report`, 16 countries": ("report", whole_cycle(16)),
+        "`report`, 80 countries": ("report", whole_cycle()),
     }
     for label, command in commands.items():
         run = process(*PISALENS, *command)
-        row(label, run.seconds, run.gigabytes)
+        before = RELEASED and process(RELEASED, *command).seconds
+        row(
+            label,
+            run.seconds,
+            run.gigabytes,
+            before or "",
+            ratio(before, run.seconds) if before else "",
+        )
