@@ -56,7 +56,7 @@ class Countries:
             data, [score, *variables, data.variable(data.layout.background)], None
         ):
             if replicates:
-                own = replace(own, all_weights=own.all_weights[: 1 + replicates].copy())
+                own = own.altered(weights=own.weights[: 1 + replicates].copy())
             samples.append(own.take(own.has_values([score])))
         rows = [row for sample in samples for row in background_indicators(data, sample)]
         indicators = pl.DataFrame(rows, ["country", "indicator", "value"], orient="row")
@@ -107,7 +107,7 @@ class CommonModel:
             score = pl.Series(
                 self.countries.score.columns[0], x @ coefficients + self.residual_sd * noise
             )
-            generated.append(replace(own, frame=own.frame.with_columns(score)))
+            generated.append(own.altered(own.frame.with_columns(score)))
         return self.countries.tables(generated)
 
     def poorer_half(self):

@@ -1,6 +1,8 @@
 """How many cores there are, and work spread over them within one process."""
 
 import os
+import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -12,6 +14,10 @@ from pisalens.errors import check_range
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+QUICK_SECONDS = 0.001
+"""Threads spend longer waiting for each other than they save on items that take less."""
+ITEMS_PER_CORE = 8
+"""With so many, little is lost by trying the first alone."""
 
 
 def core_count(jobs: int | None = None) -> int:
@@ -36,3 +42,15 @@ def map_on_threads(
             return list(map(function, items))
         with ThreadPoolExecutor(cores) as pool:
             return list(pool.map(function, items))
+
+
+def map_on_threads_if_slow(
+    function: Callable[[Item], Value], items: Iterable[Item], jobs: int | None = None
+) -> list[Value]:
+    """As `map_on_threads`, but many items are done one by one for as long as they are quick."""
+    waiting, found, start = deque(items), list[Value](), time.thread_time()
+    if len(waiting) >= ITEMS_PER_CORE * core_count(jobs):
+        with _blas().limit(limits=1):
+            while waiting and time.thread_time() - start < QUICK_SECONDS * (len(found) + 3):
+                found.append(function(waiting.popleft()))
+    return [*found, *map_on_threads(function, waiting, jobs)]

@@ -11,7 +11,7 @@ from scipy import stats
 import pisalens as pisa
 from pisalens import InputError
 from pisalens.analyses.correlation import spearman
-from pisalens.design.ranks import quantiles
+from pisalens.design.quantiles import quantiles
 from pisalens.design.replicates import BUILT_REPLICATES, fay_factor, unit_factors
 from pisalens.language.equal_groups import EqualGroups
 

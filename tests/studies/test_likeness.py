@@ -20,8 +20,10 @@ from pisalens.analyses.predictors.likeness.comparison import compare_models
 from pisalens.analyses.predictors.likeness.layout import lay_out
 from pisalens.analyses.predictors.likeness.views.label_places import LINE_HEIGHT, label_places
 from pisalens.design.pooling import Replication, pool
+from pisalens.design.weights import Weights
 from pisalens.engine.sample import Sample
 from pisalens.errors import UnsupportedError
+from pisalens.language.evaluation import Cases
 from pisalens.language.variable import Variable
 from pisalens.present.report import Document
 
@@ -49,7 +51,8 @@ def invented(code, seed, slope=0.3, replicates=6, first_pv_only=False, unasked=(
     ).fill_nan(None)
     factors = np.vstack([np.ones(size), rng.choice([0.5, 1.5], (replicates, size))])
     replication = Replication(code, 4 / replicates, first_pv_only)
-    return Sample(code, frame, factors * rng.uniform(1, 3, size), None, replication)
+    weights = Weights.of(factors * rng.uniform(1, 3, size))
+    return Sample.of(code, Cases(frame, weights, None), replication)
 
 
 def compared(samples, variables=VARIABLES, **options):
@@ -171,7 +174,7 @@ def test_distances_ignore_codes_units_and_the_order_of_countries(three, order, s
             pl.col("hours") * scale + shift,
             pl.col(SCORE.pvs) * scale**times + shift * times,
         )
-        return replace(own, frame=frame, all_weights=own.all_weights * scale**times)
+        return own.altered(frame, own.weights * scale**times)
 
     two = three[:2]
     changed = compared([recoded(own, times) for times, own in enumerate(two[::-1])])
@@ -183,7 +186,7 @@ def test_who_gives_no_answer_is_no_part_of_the_distance():
     # The same students and spread of scores, but in one country the silent score low.
     silent = pl.col("switch").is_null()
     one, other = (
-        replace(own, frame=own.frame.with_columns(pl.col(SCORE.pvs) + silent * points))
+        own.altered(own.frame.with_columns(pl.col(SCORE.pvs) + silent * points))
         for own, points in ((one, -100), (other, 100))
     )
     assert distances(compared([one, other]))["A", "B"] < 0.03
@@ -192,19 +195,19 @@ def test_who_gives_no_answer_is_no_part_of_the_distance():
 def test_a_predictor_with_plausible_values_is_paired_with_the_score_by_number(three):
     twin = Variable("twin", pvs=("t1", "t2", "t3"))
     copies = {new: pl.col(old) for new, old in zip(twin.pvs, SCORE.pvs, strict=True)}
-    samples = [replace(own, frame=own.frame.with_columns(**copies)) for own in three[:2]]
+    samples = [own.altered(own.frame.with_columns(**copies)) for own in three[:2]]
     assert compared(samples, [KIND, twin]).transfers["A", "A"].r2.estimate > 0.99
 
 
 def test_unweighted_results_ignore_the_full_weight(three):
-    equal = [replace(own, all_weights=own.weights / own.weights[0]) for own in three]
+    equal = [own.altered(weights=own.weights / own.weights[0]) for own in three]
     assert distances(compared(three, weighted=False)) == pytest.approx(distances(compared(equal)))
 
 
 def test_what_cannot_be_compared_is_noted(three):
     sparse = invented("D", 4, unasked=["switch", "kind"])
     places = [
-        replace(own, frame=own.frame.with_columns(place=pl.format("{}{}", n, pl.row_index() % 30)))
+        own.altered(own.frame.with_columns(place=pl.format("{}{}", n, pl.row_index() % 30)))
         for n, own in enumerate([*three, sparse])
     ]
     found = compared(places, [*VARIABLES, Variable("place")])

@@ -7,7 +7,8 @@ import numpy as np
 
 from pisalens.analyses.statistic import Statistic
 from pisalens.design.pooling import Floats
-from pisalens.design.weighted import centred, covariances
+from pisalens.design.weighted import centred, covariances, variances
+from pisalens.design.weights import Weights
 from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
@@ -31,26 +32,25 @@ class Correlation(Statistic):
             first, second = cell.values(x), cell.values(y)
             if not (np.ptp(first, axis=1).all() and np.ptp(second, axis=1).all()):
                 return {self.method: "a variable is constant"}
-            return {self.method: METHODS[self.method](first, second, cell.weights)}
+            return {self.method: METHODS[self.method](first, second, cell.weight_sets)}
 
         title = f"{x.title} and {y.title}: {self.method.title()}'s correlation"
         return query.run(kernel, [x, y], title)
 
 
-def pearson(x: Floats, y: Floats, weights: Floats) -> Floats:
-    x, y = centred(x), centred(y)
-    spread = covariances(x, x, weights) * covariances(y, y, weights)
-    return np.asarray(covariances(x, y, weights) / np.sqrt(spread))
+def pearson(x: Floats, y: Floats, weights: Weights) -> Floats:
+    spread = variances(x, weights) * variances(y, weights)
+    return np.asarray(covariances(centred(x), centred(y), weights) / np.sqrt(spread))
 
 
-def spearman(x: Floats, y: Floats, weights: Floats) -> Floats:
+def spearman(x: Floats, y: Floats, weights: Floats | Weights) -> Floats:
     """Pearson's correlation of the weighted mid-ranks, which are taken anew under each weight."""
     from pisalens.design.ranks import rank_sums, ranks
 
     if len(x) > len(y):
         x, y = y, x
-    by_student = np.ascontiguousarray(weights.T)
-    found = np.empty((len(y), len(weights)))
+    by_student = np.ascontiguousarray(Weights.of(weights).by_student)
+    found = np.empty((len(y), by_student.shape[1]))
     for pv in range(len(y)):
         if pv < len(x):
             first = ranks(x[pv], by_student)

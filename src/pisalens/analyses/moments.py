@@ -3,7 +3,7 @@
 import numpy as np
 
 from pisalens.analyses.statistic import OfVariable
-from pisalens.design.weighted import centred, covariances
+from pisalens.design.weighted import variances
 from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
@@ -28,7 +28,6 @@ class Sd(OfVariable):
         variable = query.variable(self.text)
 
         def kernel(cell: Sample) -> Terms:
-            values = centred(cell.values(variable))
-            return {"sd": np.sqrt(covariances(values, values, cell.weights).clip(min=0))}
+            return {"sd": np.sqrt(variances(cell.values(variable), cell.weight_sets).clip(min=0))}
 
         return query.run(kernel, [variable], f"{variable.title}: standard deviation")

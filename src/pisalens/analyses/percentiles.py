@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from pisalens.analyses.statistic import OfVariable
+from pisalens.design.quantiles import quantiles
 from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
@@ -23,13 +24,11 @@ class Percentiles(OfVariable):
     )
 
     def estimate(self, query: Query) -> Estimates:
-        from pisalens.design.ranks import quantiles
-
         variable = query.variable(self.text)
         shares = {f"p{percent:g}": percent / 100 for percent in parse_percents(self.at)}
 
         def kernel(cell: Sample) -> Terms:
-            found = quantiles(cell.values(variable), cell.weights, list(shares.values()))
+            found = quantiles(cell.values(variable), cell.weight_sets, list(shares.values()))
             terms = dict(zip(shares, found, strict=True))
             if {"p90", "p10"} <= terms.keys():
                 terms["p90 - p10"] = terms["p90"] - terms["p10"]

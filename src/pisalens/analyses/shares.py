@@ -36,7 +36,7 @@ class Shares(OfVariable):
 
         def kernel(cell: Sample) -> Terms:
             views = cell.each_pv([variable])
-            is_in = np.array([view.column(variable).to_numpy() for view in views]) == categories
+            is_in = np.array([view.codes(variable) for view in views]) == categories
             percent = 100 * cell.means(is_in.reshape(-1, len(cell)))
             return dict(zip(labels, percent.reshape(len(labels), len(views), -1), strict=True))
 

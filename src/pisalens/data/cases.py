@@ -1,19 +1,22 @@
 """Each country's rows with their full and replicate weights."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pisalens.data.census import census_methods
 from pisalens.data.keys import KEYS, SCHOOL, STRATUM, STUDENT, WEIGHT
 from pisalens.design.facts import Respondents
-from pisalens.design.methods import BuiltFromUnits, CountryUnits, Replicated
+from pisalens.design.methods import BuiltFromUnits, CountryUnits, Method, Replicated
 from pisalens.design.pooling import Replication
+from pisalens.design.weights import Weights
 from pisalens.errors import InputError
 from pisalens.language.evaluation import PRESENT, Cases
 from pisalens.language.variable import Variable, stored_behind
@@ -35,6 +38,36 @@ class CountryCases:
     """Whether any plausible value is missing, here or in another country."""
 
 
+class _CountryDesign(NamedTuple):
+    weights: Weights
+    schools: NDArray[np.int64] | None
+    replication: Replication
+
+
+@dataclass(frozen=True)
+class _KnownRows:
+    """What every analysis of one dataset needs of its rows, whatever the variables."""
+
+    columns: list[pl.Series]
+    """`PRESENT`, and `PERSON` if there is one."""
+    school_numbers: NDArray[np.int64]
+    has_gaps_in_weight: bool
+    designs: dict[str, _CountryDesign] = field(default_factory=dict)
+    """Those of the countries whose students share their weights, which then take little room."""
+
+    @classmethod
+    def of(cls, data: "Dataset") -> "_KnownRows":
+        keys = data.read([])
+        columns = [(keys[WEIGHT] > 0).cast(pl.Float64).fill_null(0).alias(PRESENT)]
+        if data.layout.teacher and data.layout.student:
+            columns.append(keys.select(pl.struct(SCHOOL, STUDENT).rle_id().alias(PERSON))[PERSON])
+        has_gaps = keys[WEIGHT].has_nulls() or not keys[WEIGHT].is_finite().all()
+        return cls(columns, keys[SCHOOL].rle_id().cast(pl.Int64).to_numpy(), has_gaps)
+
+
+_KNOWN: WeakKeyDictionary["Dataset", _KnownRows] = WeakKeyDictionary()
+
+
 def country_cases(
     data: "Dataset", variables: Iterable[Variable], *, replicates: bool = True
 ) -> dict[str, Callable[[], CountryCases]]:
@@ -45,29 +78,31 @@ def country_cases(
     stored = stored_behind(variables)
     names = [variable.name for variable in stored]
     frame = data.read([*names, *(data.design_columns if replicates else [])])
-    is_present = (frame[WEIGHT] > 0).cast(pl.Float64).fill_null(0).alias(PRESENT)
-    kept = data.read(names).with_columns(is_present).drop(KEYS)
-    if data.layout.teacher and data.layout.student:
-        kept = kept.with_columns(frame.select(pl.struct(SCHOOL, STUDENT).rle_id().alias(PERSON)))
-    school_numbers = frame[SCHOOL].rle_id().cast(pl.Int64).to_numpy()
-    has_gaps = frame[WEIGHT].has_nulls() or not frame[WEIGHT].is_finite().all()
+    known = _KNOWN.get(data) or _KNOWN.setdefault(data, _KnownRows.of(data))
+    kept = pl.DataFrame([*(c for c in data.read(names) if c.name not in KEYS), *known.columns])
     has_gaps_in_pvs = any(kept[name].has_nulls() for each in stored for name in each.pvs)
     censuses = census_methods(data) if replicates else {}
 
-    def build(country: str, start: int, length: int) -> CountryCases:
+    def design_of(country: str, start: int, length: int, method: Method | None) -> _CountryDesign:
         rows, schools = frame.slice(start, length), None
-        if data.layout.school and not rows[SCHOOL].has_nulls():
-            schools = school_numbers[start : start + length] - school_numbers[start]
-        full = rows[WEIGHT].to_numpy()
-        weights, replication = full[None], Replication(country, 0)
-        if replicates:
-            known = np.nan_to_num(full) if has_gaps else full
-            units = CountryUnits(
-                country, data.design.respondents, known, schools, rows[STRATUM], rows
-            )
-            replicated = censuses.get(country, data.design.method).replicate(units)
-            weights, replication = replicated.weights, _replication(data, units, replicated)
-        cases = Cases(kept.slice(start, length), weights, schools)
+        if data.layout.school and not rows.get_column(SCHOOL).has_nulls():
+            schools = known.school_numbers[start : start + length] - known.school_numbers[start]
+        full = rows.get_column(WEIGHT).to_numpy()
+        if method is None:
+            return _CountryDesign(Weights.of(full[None]), schools, Replication(country, 0))
+        full, strata = np.nan_to_num(full) if known.has_gaps_in_weight else full, rows[STRATUM]
+        units = CountryUnits(country, data.design.respondents, full, schools, strata, rows)
+        replicated = method.replicate(units)
+        weights = Weights.sharing(replicated.weights)
+        design = _CountryDesign(weights, schools, _replication(data, units, replicated))
+        return known.designs.setdefault(country, design) if weights.are_shared else design
+
+    def build(country: str, start: int, length: int) -> CountryCases:
+        method = censuses.get(country, data.design.method) if replicates else None
+        design = known.designs.get(country) if replicates else None
+        weights, schools, replication = design or design_of(country, start, length, method)
+        # A copy, so that the arrays which one analysis derives from them are not kept.
+        cases = Cases(kept.slice(start, length), weights.copy(), schools)
         return CountryCases(country, cases, replication, has_gaps_in_pvs)
 
     starts = accumulate(data.sizes.values(), initial=0)

@@ -1,5 +1,6 @@
 """One number with its uncertainty, in a form that keeps covariance through sums and differences."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -38,6 +39,17 @@ class Estimate:
     is_ratio: bool = False
     """Whether it is tested against 1, with an interval that is symmetric in its logarithm."""
 
+    @staticmethod
+    def of_each(draws: Floats, replication: Replication) -> list["Estimate"]:
+        """From draws shaped (estimates, PVs, weights), which are quicker to pool together."""
+        values, variances = pool(draws, replication)
+        estimates = [Estimate({replication: own}) for own in draws]
+        for own, value, variance in zip(
+            estimates, values.tolist(), variances.tolist(), strict=True
+        ):
+            vars(own)["pooled"] = value, sqrt(variance)
+        return estimates
+
     @cached_property
     def pooled(self) -> tuple[float, float]:
         """The value and its standard error."""
@@ -74,10 +86,7 @@ class Estimate:
         return [*(own.sample for own in self.parts), *(own.sample for own in self.analytic)]
 
     def __add__(self, other: "Estimate") -> "Estimate":
-        parts = dict(self.parts)
-        for replication, draws in other.parts.items():
-            parts[replication] = parts[replication] + draws if replication in parts else draws
-        return Estimate(parts, self.analytic + other.analytic)
+        return _total([self, other])
 
     def __mul__(self, scale: float) -> "Estimate":
         return Estimate(
@@ -94,7 +103,8 @@ class Estimate:
     @property
     def _has_known_covariance(self) -> bool:
         """Only draws tell how two numbers from one sample vary together."""
-        return all(self.samples.count(part.sample) == 1 for part in self.analytic)
+        counts = Counter(self.samples if self.analytic else ())
+        return all(counts[part.sample] == 1 for part in self.analytic)
 
 
 def from_variances(
@@ -118,5 +128,14 @@ def mean_of_runs(values: Floats, sample: Hashable) -> Estimate:
 
 def average(estimates: Sequence[Estimate]) -> Estimate:
     """The unweighted mean."""
-    mean = sum(estimates[1:], estimates[0]) * (1 / len(estimates))
+    mean = _total(estimates) * (1 / len(estimates))
     return replace(mean, is_ratio=estimates[0].is_ratio)
+
+
+def _total(estimates: Sequence[Estimate]) -> Estimate:
+    parts: dict[Replication, Floats] = {}
+    for own in estimates:
+        for replication, draws in own.parts.items():
+            earlier = parts.get(replication)
+            parts[replication] = draws if earlier is None else earlier + draws
+    return Estimate(parts, tuple(part for own in estimates for part in own.analytic))

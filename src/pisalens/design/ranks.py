@@ -1,29 +1,10 @@
-"""Quantiles and mid-ranks under many weights at once. Compiled, so `mean` never imports this."""
-
-from collections.abc import Sequence
+"""Mid-ranks under many weights at once. Compiled, so `mean` never imports this."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.compiling import jit
-from pisalens.design.pooling import ROUNDING, Floats
-
-BLOCK = 32
-
-
-def quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> Floats:
-    """The least value that each share of the weight is at or below: (shares, values, weights)."""
-    by_student, rising = np.ascontiguousarray(weights.T), np.argsort(shares)
-    totals = np.ones(len(by_student)) @ by_student
-    targets = np.vstack(
-        [np.multiply.outer(np.sort(shares), totals * ROUNDING), np.full(len(totals), np.inf)]
-    )
-    found = np.empty((len(shares), len(values), len(weights)))
-    for pv, row in enumerate(values):
-        order, students = np.argsort(row), np.zeros(targets.shape, np.intp)
-        _reach(order, by_student, targets, students, np.zeros((3, len(weights))))
-        found[rising, pv] = row[students[:-1]]
-    return np.where(totals > 0, found, np.nan)
+from pisalens.design.pooling import Floats
 
 
 def ranks(values: Floats, by_student: Floats) -> Floats:
@@ -83,30 +64,3 @@ def _sweep(
             for w in range(width):
                 rank[w] += weights[student, w] * scale[w]
         start = end
-
-
-@jit()
-def _reach(
-    order: NDArray[np.intp],
-    weights: Floats,
-    targets: Floats,
-    students: NDArray[np.intp],
-    work: Floats,
-) -> None:
-    """The student at whom each weight reaches each target, found block by block."""
-    before, after, met = work[0], work[1], work[2]
-    for start in range(0, len(order), BLOCK):
-        block = order[start : start + BLOCK]
-        for student in block:
-            for w in range(len(after)):
-                after[w] += weights[student, w]
-        for w in range(len(after)):
-            target = int(met[w])
-            if after[w] >= targets[target, w]:
-                running = before[w]
-                for student in block:
-                    running += weights[student, w]
-                    while running >= targets[target, w]:
-                        students[target, w], target = student, target + 1
-                met[w] = target
-            before[w] = after[w]

@@ -59,13 +59,14 @@ def _calls_for_oecd(data: Dataset, omitted: set[str]) -> bool:
 def average_rows(rows: Iterable[Row], members: Sequence[str], name: str) -> list[Row]:
     """The unweighted average over the members that have a sound estimate, per group and term."""
     alike: dict[tuple[tuple[str, ...], str], list[Row]] = {}
+    counted = set(members)
     for row in rows:
-        if row.country in members and row.is_sound:
+        if row.country in counted and row.is_sound:
             alike.setdefault((row.group, row.term), []).append(row)
     averages = []
     for (group, term), found in alike.items():
         flags = [*dict.fromkeys(flag for row in found for flag in row.flags)]
-        if absent := sorted(set(members) - {row.country for row in found}):
+        if absent := sorted(counted - {row.country for row in found}):
             flags.append(f"without {listing(absent)}")
         estimate = average([row.estimate for row in found if row.estimate])
         students, schools = (

@@ -67,6 +67,11 @@ class Row:
         """Whether it may enter an average, a ranking or a figure."""
         return isfinite(self.pooled[1]) and SMALL_CELL not in self.flags
 
+    def placed(self, group: tuple[str, ...], flags: tuple[str, ...] = ()) -> "Row":
+        """The row in a group, with further flags."""
+        counts = self.students, self.schools
+        return Row(self.country, group, self.term, self.estimate, *counts, self.flags + flags)
+
     def minus(self, other: "Row", term: str) -> "Row":
         """The difference. Its counts are those of the smaller side."""
         estimate = self.estimate - other.estimate if self.estimate and other.estimate else None

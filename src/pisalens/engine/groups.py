@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -69,23 +71,31 @@ def cells(
         if kept.any():
             yield (), sample.take(kept)
         return
-    columns = [sample.column(variable) for variable in by]
     kept = kept & sample.has_values(by)
-    rows = np.flatnonzero(kept)
-    # Text is ranked first, since sorting numbers is far quicker.
-    keys = np.array(
-        [(c if c.dtype.is_numeric() else c.rank("dense")).to_numpy()[rows] for c in columns]
-    )
-    for variable, column in zip(by, columns, strict=True):
-        if variable.derivation:
-            check_defined(column.filter(kept), variable)
-    order = np.lexsort(keys)
-    starts = np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1
+    if not len(rows := np.flatnonzero(kept)):
+        return
+    codes, keys = [sample.codes(variable) for variable in by], []
+    for variable, own in zip(by, codes, strict=True):
+        # Text is ranked first, since sorting numbers is far quicker.
+        is_text = own.dtype.kind not in "fiu"
+        keys.append((sample.column(variable).rank("dense").to_numpy() if is_text else own)[rows])
+        if variable.derivation and not np.isfinite(keys[-1]).all():
+            check_defined(sample.column(variable).filter(kept), variable)
+    order = np.lexsort([*map(_as_bytes, keys)])
+    ordered = np.array(keys).take(order, axis=1)
+    starts = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
     if len(starts) >= MOST_GROUPS:
         raise InputError(
             f"`by` splits {sample.country} into {len(starts) + 1:,} groups, past the limit of "
             f"{MOST_GROUPS:,}. For a continuous variable, group by quantile_group(x, 4), or by a "
             "condition such as ESCS < 0."
         )
-    for members in filter(len, np.split(rows[order], starts)):
-        yield tuple(column[int(members[0])] for column in columns), sample.take(members)
+    rows = rows[order]
+    for start, end in pairwise([0, *starts.tolist(), len(rows)]):
+        yield tuple(own.item(rows[start]) for own in codes), sample.take(rows[start:end])
+
+
+def _as_bytes(keys: NDArray[Any]) -> NDArray[Any]:
+    """Codes that fit in a byte are sorted by counting, which is several times faster."""
+    small = keys.astype(np.uint8) if keys.min() >= 0 and keys.max() < 256 else keys
+    return small if (small == keys).all() else keys

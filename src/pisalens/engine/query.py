@@ -1,13 +1,13 @@
 """Runs a statistic in every country and group, under every plausible value and weight."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, isfinite
 
 import numpy as np
 
-from pisalens.cores import map_on_threads
+from pisalens.cores import map_on_threads_if_slow
 from pisalens.data.cases import CountryCases
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import DataScope
@@ -23,6 +23,9 @@ from pisalens.errors import UnsupportedError, listing
 from pisalens.language.variable import Code, Variable, pv_count, stored_behind, with_inputs
 
 ONE_PV = "one plausible value, so no imputation variance"
+ONE_SCHOOL = "one school, so no standard error"
+PARTED = 0.75
+"""A replicate that parts a school's students moves them apart by their whole weight or more."""
 MOST_BLANK_GROUPS = 12
 """A country with no students at all shows as empty in this many groups."""
 RESERVED = ("country", "term", "variable", *MEASURES, *(who.plural for who in Respondents))
@@ -51,6 +54,8 @@ class _Outcome:
     terms: Terms
     students: int
     schools: int | None
+    is_one_unit: bool
+    """Whether the replicates move all its students together, and so show none of its error."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ class Query:
         """Apply a kernel to the students who have a value for each of the variables."""
         data, needed = self.data, [*variables, *self.selectors]
         builders = checked_cases(data, needed)
-        found = map_on_threads(
+        found = map_on_threads_if_slow(
             lambda build: self._country(build(), kernel, variables), builders.values(), self.jobs
         )
         if not (keys := {codes for groups in found for codes in groups}):
@@ -100,6 +105,7 @@ class Query:
         labels = self._labels(keys)
         places = [{code: place for place, code in enumerate(own)} for own in labels]
         order = sorted(keys, key=lambda codes: [*map(dict.__getitem__, places, codes)])
+        ranks = {codes: rank for rank, codes in enumerate(order)}
         terms = dict.fromkeys(r.term for groups in found for rows in groups.values() for r in rows)
         stored = stored_behind(needed)
         withheld = withheld_results(data, stored)
@@ -107,12 +113,14 @@ class Query:
         rows = []
         for country, groups in zip(builders, found, strict=True):
             own_flags = (withheld[country].flag, *flags) if country in withheld else flags
-            blank = [Row(country, (), term, None, 0, 0, ("no students",)) for term in terms]
-            for codes in [key for key in order if key in groups] or order[:MOST_BLANK_GROUPS]:
+            if not groups:
+                blank = [Row(country, (), term, None, 0, 0, ("no students",)) for term in terms]
+                groups = dict.fromkeys(order[:MOST_BLANK_GROUPS], blank)
+            for codes in sorted(groups, key=ranks.__getitem__):
                 group = tuple(map(dict.__getitem__, labels, codes))
                 rows += [
-                    replace(row, group=group, flags=row.flags + own_flags)
-                    for row in groups.get(codes, blank)
+                    row.placed(group, own_flags) if group or own_flags else row
+                    for row in groups[codes]
                 ]
         estimates = Estimates(
             title=title,
@@ -193,7 +201,10 @@ class Query:
             for view in self._views(own, variables):
                 views += 1
                 for codes, cell in self._cells(view, variables):
-                    found.setdefault(codes, []).append(_Outcome(kernel(cell), *cell.counts()))
+                    students, schools = cell.counts()
+                    is_one_unit = schools == 1 and _moves_as_one(own, cell)
+                    outcome = _Outcome(kernel(cell), students, schools, is_one_unit)
+                    found.setdefault(codes, []).append(outcome)
             return {codes: _rows(own, outcomes, views) for codes, outcomes in found.items()}
 
 
@@ -203,35 +214,69 @@ def _rows(own: CountryCases, outcomes: list[_Outcome], views: int) -> list[Row]:
     if outcomes[0].schools is not None:
         schools = round(sum(outcome.schools or 0 for outcome in outcomes) / views)
     shared = own.replication.flags + ((SMALL_CELL,) if is_small(students, schools) else ())
-    rows = []
-    for term in outcomes[0].terms:
-        parts = [outcome.terms.get(term, "undefined") for outcome in outcomes]
-        if len(outcomes) < views:
-            parts = ["no students under some plausible values"]
-        estimate, flags = _pooled(parts, own.replication)
-        flags = tuple(dict.fromkeys(flags + shared))
+    terms = {
+        term: _joined([outcome.terms.get(term, "undefined") for outcome in outcomes])
+        if len(outcomes) == views
+        else "no students under some plausible values"
+        for term in outcomes[0].terms
+    }
+    measured = {term: each for term, each in terms.items() if isinstance(each, Measured)}
+    is_one_unit = all(outcome.is_one_unit for outcome in outcomes)
+    estimates, rows = _pooled(measured, own.replication, has_errors=not is_one_unit), []
+    for term, each in terms.items():
+        estimate, flags = estimates.get(term), (each,) if isinstance(each, str) else each.flags
+        if estimate and not isfinite(estimate.pooled[0]):
+            flags = ("undefined", *flags)
+        elif estimate and not isfinite(estimate.pooled[1]):
+            flags = (ONE_SCHOOL if is_one_unit else "undefined in some replicates", *flags)
+        flags = tuple(dict.fromkeys(flags + shared)) if flags else shared
         rows.append(Row(own.country, (), term, estimate, students, schools, flags))
     return rows
 
 
-def _pooled(
-    parts: Sequence[Floats | Measured | str], replication: Replication
-) -> tuple[Estimate | None, tuple[str, ...]]:
-    """One term's estimate and flags, from its part under each plausible value."""
+def _moves_as_one(own: CountryCases, cell: Sample) -> bool:
+    """Whether the replicates keep a cell's school together, as all but those of a census do."""
+    assert cell.schools is not None and own.cases.schools is not None
+    school = cell.schools[cell.present.argmax()]
+    students = np.arange(*own.cases.schools.searchsorted([school, school + 1]))
+    weights = own.cases.weights.take(students).by_student
+    factors = (weights / weights[:, :1])[weights[:, 0] > 0]
+    return not len(factors) or bool(np.ptp(factors, axis=0).max() < PARTED)
+
+
+def _joined(parts: Sequence[Floats | Measured | str]) -> Measured | str:
+    """One term, from its part under each plausible value."""
     measured = []
     for part in parts:
         if isinstance(part, str):
-            return None, (part,)
+            return part
         measured.append(part if isinstance(part, Measured) else Measured(part))
-    draws = np.concatenate([part.draws for part in measured])
-    estimate = Estimate({replication: draws})
-    if variances := [part.variances for part in measured if part.variances is not None]:
-        degrees = measured[0].degrees_of_freedom
-        estimate = from_variances(
-            draws[:, 0], np.concatenate(variances), replication.sample, degrees
-        )
-    flags = tuple(flag for part in measured for flag in part.flags)
-    value, se = estimate.pooled
-    if not (isfinite(value) and isfinite(se)):
-        flags = ("undefined in some replicates" if isfinite(value) else "undefined", *flags)
-    return estimate, flags
+    if len(measured) == 1:
+        return measured[0]
+    variances = [part.variances for part in measured if part.variances is not None]
+    return Measured(
+        np.concatenate([part.draws for part in measured]),
+        tuple(flag for part in measured for flag in part.flags),
+        np.concatenate(variances) if variances else None,
+        measured[0].degrees_of_freedom,
+    )
+
+
+def _pooled(
+    terms: Mapping[str, Measured], replication: Replication, *, has_errors: bool
+) -> dict[str, Estimate]:
+    estimates: dict[str, Estimate] = {}
+    by_shape: dict[tuple[int, ...], list[str]] = {}
+    for term, own in terms.items():
+        if own.variances is None:
+            by_shape.setdefault(own.draws.shape, []).append(term)
+        else:
+            estimates[term] = from_variances(
+                own.draws[:, 0], own.variances, replication.sample, own.degrees_of_freedom
+            )
+    for alike in by_shape.values():
+        draws = np.array([terms[term].draws for term in alike], float)
+        if not has_errors:
+            draws[..., 1:] = np.nan
+        estimates.update(zip(alike, Estimate.of_each(draws, replication), strict=True))
+    return estimates

@@ -1,9 +1,12 @@
 """Groups that hold exact shares of the weight, such as the socio-economic quarters."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-from pisalens.design.pooling import ROUNDING
+import numpy as np
+
+from pisalens.design.pooling import Positions
+from pisalens.design.quantiles import Ranked
+from pisalens.design.weights import Weights
 from pisalens.language.variable import Code, Floats
 
 MOST_GROUPS = 100
@@ -21,27 +24,39 @@ def group_labels(count: int) -> dict[Code, str]:
     return {number + 1.0: label for number, label in enumerate(labels)}
 
 
+class Members(NamedTuple):
+    """Pairs of a student and a group that holds them under some weight, student by student.
+
+    A student without a value is listed once, in any group.
+    """
+
+    students: Positions
+    groups: Positions
+    partial: Positions
+    """The pairs whose student is not wholly in the group under every weight."""
+    shares: Floats
+    """How much of them is, shaped (those pairs, weights)."""
+
+    def weights(self, whole: Weights) -> Weights:
+        """Each pair's part of its student's weights."""
+        return whole.split(self.students, self.partial, self.shares)
+
+
 class EqualGroups:
     """Cuts under each weight. Students tied at a cut are split between its sides."""
 
-    def __init__(self, values: Floats, weights: Floats, count: int = 4) -> None:
-        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-        self._cuts = self._tied_below = np.full((count - 1, 1, len(weights)), np.nan)
-        if not len(order):
+    def __init__(self, values: Floats, weights: Floats | Weights, count: int = 4) -> None:
+        weights, known = Weights.of(weights), np.flatnonzero(~np.isnan(values))
+        self._cuts, self._tied_below = np.full((2, count - 1, 1, weights.count), np.nan)
+        if not len(known):
             return
-        ordered, columns = values[order], np.arange(len(weights))
-        reached = np.zeros((len(order) + 1, len(weights)))
-        np.cumsum(weights.T.take(order, axis=0), axis=0, out=reached[1:])
-        targets = np.arange(1, count)[:, None] / count * reached[-1]
-        places = np.transpose(
-            [np.searchsorted(reached[1:, c], targets[:, c] * ROUNDING) for c in columns]
-        )
-        cuts = ordered[places]
-        under, up_to = (
-            reached[np.searchsorted(ordered, cuts, side), columns] for side in ("left", "right")
-        )
-        tied_below = (targets - under) / np.where(up_to > under, up_to - under, 1)
-        self._cuts, self._tied_below = cuts[:, None], tied_below.clip(0, 1)[:, None]
+        ranked = Ranked(values[None, known], weights.take(known))
+        for number in range(count - 1):
+            target = (number + 1) / count * ranked.totals
+            self._cuts[number] = cut = ranked.value_reaching(target)
+            under, up_to = ranked.weight_below(cut), ranked.weight_below(cut, or_at=True)
+            tied_below = (target - under) / np.where(up_to > under, up_to - under, 1)
+            self._tied_below[number] = tied_below.clip(0, 1)
 
     def shares(self, values: Floats) -> Floats:
         """Each student's share, shaped (groups, weights, students); 0 without a value."""
@@ -53,29 +68,24 @@ class EqualGroups:
             shares[group] -= shares[group - 1]
         return shares.swapaxes(1, 2)
 
-    def possible_groups(self, values: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Pairs of a student and a group that may hold them under some weight, student by student.
-
-        A student without a value is listed once.
-        """
+    def members(self, values: Floats) -> Members:
+        """What `shares` tells, in far less room: only those near a cut have shares."""
         first = np.searchsorted(self._cuts.max(axis=(1, 2)), values, "left")
         last = np.searchsorted(self._cuts.min(axis=(1, 2)), values, "right")
         counts = np.where(np.isnan(values), 1, last - first + 1)
         students = np.repeat(np.arange(len(values)), counts)
-        within = np.arange(len(students)) - np.repeat(np.cumsum(counts) - counts, counts)
-        return students, first[students] + within
+        groups = np.arange(len(students)) + (first + counts - counts.cumsum())[students]
+        is_near = counts[students] > 1
+        near, own = values[students[is_near]], groups[is_near]
+        shares = self._below(near, own + 1) - self._below(near, own)
+        is_kept, has_share = ~is_near, shares.any(axis=1)
+        is_kept[is_near] = has_share
+        partial = np.flatnonzero(is_near[is_kept])
+        return Members(students[is_kept], groups[is_kept], partial, shares[has_share])
 
-    def shares_in(self, values: Floats, groups: NDArray[np.intp]) -> Floats:
-        """Each value's share in its own group, shaped (values, weights); 1 without a value."""
-        shares = self._below(values, groups + 1) - self._below(values, groups)
-        shares[np.isnan(values)] = 1
-        return shares
-
-    def _below(self, values: Floats, groups: NDArray[np.intp]) -> Floats:
+    def _below(self, values: Floats, groups: Positions) -> Floats:
         """The share of each value that lies in lower groups than the given one."""
         edge = np.full((1, self._cuts.shape[-1]), np.inf)
         cuts = np.vstack([-edge, self._cuts[:, 0], edge])[groups]
-        below = (values[:, None] < cuts).astype(float)
-        rows, columns = np.nonzero(values[:, None] == cuts)
-        below[rows, columns] = self._tied_below[groups[rows] - 1, 0, columns]
-        return below
+        tied_below = self._tied_below[(groups - 1).clip(0, len(self._cuts) - 1), 0]
+        return np.where(values[:, None] == cuts, tied_below, values[:, None] < cuts)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pisalens.design.weights import Weights
 from pisalens.errors import InputError
 from pisalens.language.equal_groups import EqualGroups
 from pisalens.language.values import not_applicable, refuse_spoilt_numbers
@@ -22,8 +23,7 @@ class Cases:
 
     frame: pl.DataFrame
     """The stored variables, and `PRESENT`."""
-    weights: Floats
-    """Shaped (full weight then replicates, rows)."""
+    weights: Weights
     schools: NDArray[np.int64] | None
 
 
@@ -71,11 +71,11 @@ def _with_column(cases: Cases, variable: Variable, name: str, pv: int, split: bo
     numbers = inputs[0].to_numpy()
     if isinstance(step, ByCountry):
         with np.errstate(divide="ignore", invalid="ignore"):
-            found = step.function(numbers, cases.weights[0], cases.schools)
+            found = step.function(numbers, cases.weights.full, cases.schools)
         return replace(cases, frame=cases.frame.hstack([pl.Series(name, found, nan_to_null=True)]))
     if split:
         return _split_into_groups(cases, name, numbers, step.count)
-    shares = EqualGroups(numbers, cases.weights[:1], step.count).shares(numbers)[:, 0]
+    shares = EqualGroups(numbers, cases.weights.full[None], step.count).shares(numbers)[:, 0]
     groups = np.where(np.isnan(numbers), np.nan, shares.argmax(axis=0) + 1.0)
     return replace(cases, frame=cases.frame.hstack([pl.Series(name, groups, nan_to_null=True)]))
 
@@ -90,14 +90,11 @@ def _by_row(step: ByRow, inputs: list[pl.Series], any_column: pl.Series, text: s
 
 
 def _split_into_groups(cases: Cases, name: str, values: Floats, count: int) -> Cases:
-    groups = EqualGroups(values, cases.weights, count)
-    rows, numbers = groups.possible_groups(values)
-    shares = groups.shares_in(values[rows], numbers)
-    kept = shares.any(axis=1)
-    rows, numbers, shares = rows[kept], numbers[kept], shares[kept]
-    column = pl.Series(
-        name, np.where(np.isnan(values[rows]), np.nan, numbers + 1), nan_to_null=True
-    )
-    frame = cases.frame[rows].with_columns(pl.col(PRESENT) * shares[:, 0]).hstack([column])
-    weights = (cases.weights.T.take(rows, axis=0) * shares).T
-    return Cases(frame, weights, None if cases.schools is None else cases.schools[rows])
+    members = EqualGroups(values, cases.weights, count).members(values)
+    rows, present = members.students, cases.frame.get_column(PRESENT).to_numpy()[members.students]
+    present[members.partial] *= members.shares[:, 0]
+    numbers = np.where(np.isnan(values[rows]), np.nan, members.groups + 1)
+    frame = cases.frame[rows].hstack([pl.Series(name, numbers, nan_to_null=True)])
+    frame.replace_column(frame.get_column_index(PRESENT), pl.Series(PRESENT, present))
+    schools = None if cases.schools is None else cases.schools[rows]
+    return Cases(frame, members.weights(cases.weights), schools)

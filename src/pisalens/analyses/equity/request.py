@@ -20,6 +20,7 @@ from pisalens.analyses.statistic import OfVariable
 from pisalens.data.keys import COUNTRY, WEIGHT
 from pisalens.data.scope import QUARTER
 from pisalens.design.pooling import Floats
+from pisalens.design.quantiles import quantiles
 from pisalens.design.weighted import centred, covariances, weighted_means
 from pisalens.engine.estimates import Estimates
 from pisalens.engine.query import Query, Terms
@@ -75,8 +76,6 @@ def _unknown_background(query: Query, index: Variable) -> list[str]:
 
 
 def _terms(score: Variable, index: Variable, cell: Sample) -> Terms:
-    from pisalens.design.ranks import quantiles
-
     scores, status, weights = cell.values(score), cell.values(index), cell.weights
     country = cell.whole.take(cell.whole.has_values([score, index]))
     cuts = EqualGroups(cell.whole.values(index)[0], cell.whole.weights)

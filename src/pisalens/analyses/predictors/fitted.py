@@ -15,6 +15,7 @@ from pisalens.data.readers.numbers import require_numbers
 from pisalens.data.readers.source import Source
 from pisalens.data.scope import DataScope
 from pisalens.design.pooling import Floats
+from pisalens.design.weights import Weights
 from pisalens.errors import InputError, listing
 from pisalens.language.evaluation import PRESENT, Cases, column_of, derive
 from pisalens.language.variable import ByRow, Variable, code_text, stored_behind, with_inputs
@@ -133,7 +134,7 @@ def _computed(source: Source, variable: Variable) -> list[pl.Series]:
         )
     inputs = [column for each in stored_behind([variable]) for column in _columns(source, each)]
     frame = pl.DataFrame(inputs).with_columns(pl.lit(1.0).alias(PRESENT))
-    computed = derive(Cases(frame, np.ones((1, frame.height)), None), [variable]).frame
+    computed = derive(Cases(frame, Weights(np.ones((frame.height, 1))), None), [variable]).frame
     return [computed[name] for name in variable.columns]
 
 

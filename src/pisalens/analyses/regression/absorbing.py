@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pisalens.analyses.regression.fitting import COLLINEAR, Basis, inverses, weighted_grams
+from pisalens.analyses.regression.fitting import COLLINEAR, Basis, inverses
 from pisalens.design.pooling import Floats
-from pisalens.design.weighted import centred, covariances
+from pisalens.design.weighted import centred, variances
+from pisalens.design.weights import Weights
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,14 @@ class AbsorbedFit:
 class Groups:
     """The schools, or other groups, whose effects are absorbed."""
 
-    def __init__(self, codes: NDArray[np.generic], weights: Floats) -> None:
+    def __init__(self, codes: NDArray[np.generic], weights: Weights) -> None:
         distinct, self._of_student = np.unique(codes, return_inverse=True)
         self.count, self._weights = len(distinct), weights
         self._totals = self._sums(np.ones(len(codes)))
 
     def deviations(self, values: Floats) -> Floats:
         """Each row less its groups' means under the full weight; just 0 if that is all it has."""
-        weight, values = self._weights[0], centred(values)
+        weight, values = self._weights.full, centred(values)
         sums = np.array([np.bincount(self._of_student, row * weight) for row in values], float)
         within = values - _ratio(sums, self._totals[:, 0])[:, self._of_student]
         within[within**2 @ weight <= COLLINEAR**2 * (values**2 @ weight)] = 0
@@ -41,7 +42,7 @@ class Groups:
 
         A replicate may move a group's means, so their part is taken from its cross-products.
         """
-        x, y, by_student = basis.columns, self.deviations(outcomes), self._weights.T
+        x, y, weights = basis.columns, self.deviations(outcomes), self._weights
         total = self._totals.sum(axis=0)
         # Shaped (weights, rows, groups), and scaled so that a product of two is the means' part.
         x_means, y_means = (
@@ -50,12 +51,12 @@ class Groups:
             .copy()
             for rows in (x, y)
         )
-        gram = weighted_grams(x, by_student) - x_means @ x_means.mT
-        moments = np.array([(x * row) @ by_student for row in y]).T - x_means @ y_means.mT
+        gram = weights.grams(x) - x_means @ x_means.mT
+        moments = weights.products(x, y) - x_means @ y_means.mT
         on_basis = inverses(gram / total[:, None, None]) @ moments / total[:, None, None]
-        within = y**2 @ by_student - (y_means**2).sum(axis=2).T
+        within = weights.sums(y**2) - (y_means**2).sum(axis=2).T
         unexplained = within - (on_basis * moments).sum(axis=1).T
-        variance = covariances(centred(outcomes), centred(outcomes), self._weights)
+        variance = variances(outcomes, weights)
         return AbsorbedFit(
             on_basis.transpose(2, 0, 1) @ basis.to_terms,
             1 - unexplained / total / variance,
@@ -67,7 +68,7 @@ class Groups:
         from scipy.sparse import csc_array
 
         members = csc_array((values, self._of_student, np.arange(len(values) + 1)))
-        return np.asarray(members @ self._weights.T)
+        return np.asarray(members @ self._weights.by_student)
 
 
 def _ratio(sums: Floats, totals: Floats) -> Floats:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.regression import diagnosis
 from pisalens.analyses.regression.absorbing import Groups
-from pisalens.analyses.regression.fitting import Basis, check_size, fit_linear, fit_logistic
+from pisalens.analyses.regression.fitting import Basis, check_size, fit_linear
+from pisalens.analyses.regression.logistic import fit_logistic
 from pisalens.analyses.regression.multinomial import fit_multinomial
 from pisalens.analyses.regression.regression import Regression
 from pisalens.analyses.regression.term_names import R2, R2_WITHIN
@@ -42,7 +43,7 @@ class Fit:
 
 def fit(regression: Regression, sample: Sample) -> Fit | str:
     """The fit, or else the reason why there is none."""
-    matrix, weight = regression.model.matrix(sample), sample.weights[0]
+    matrix, weight = regression.model.matrix(sample), sample.weight_sets.full
     if not weight.any() or not matrix.any():
         return diagnosis.COLLINEAR
     check_size(matrix)
@@ -55,7 +56,9 @@ def fit(regression: Regression, sample: Sample) -> Fit | str:
 
 
 def _linear(regression: Regression, sample: Sample, matrix: Floats, basis: Basis) -> Fit | str:
-    coefficients, r2 = fit_linear(basis, sample.values(regression.model.outcome), sample.weights)
+    coefficients, r2 = fit_linear(
+        basis, sample.values(regression.model.outcome), sample.weight_sets
+    )
     return Fit(sample, matrix, basis, coefficients[:, :, None], measures={R2: r2})
 
 
@@ -67,10 +70,10 @@ def _absorbed(regression: Regression, sample: Sample, matrix: Floats) -> Fit | s
             f"The data name no schools in {sample.country}, so there are none to absorb. Name "
             "their column with `school`, or another variable after the |."
         )
-    groups, has_weight = Groups(codes, sample.weights), sample.weights[0] > 0
+    groups, has_weight = Groups(codes, sample.weight_sets), sample.weight_sets.full > 0
     if not (within := groups.deviations(matrix)).any():
         return regression.absorbed_reason
-    basis = Basis.of(within, sample.weights[0])
+    basis = Basis.of(within, sample.weight_sets.full)
     if has_weight.sum() <= len(basis.columns) + len(np.unique(codes[has_weight])):
         return TOO_FEW
     found = groups.fit(basis, sample.values(regression.model.outcome))
@@ -85,7 +88,7 @@ def _logistic(regression: Regression, sample: Sample, matrix: Floats, basis: Bas
             f"A logistic outcome is 0 or 1, but {outcome.name} takes other values. "
             f"Write a condition, as in {outcome.name} = 1 ~ ESCS."
         )
-    coefficients = fit_logistic(basis, outcomes, sample.weights)
+    coefficients = fit_logistic(basis, outcomes, sample.weight_sets)
     if (has_failed := np.isnan(coefficients[:, 0]).any(axis=1)).any():
         return _separation(regression, sample, matrix, outcomes[has_failed][0].astype(np.intp))
     return Fit(sample, matrix, basis, coefficients[:, :, None])
@@ -101,7 +104,7 @@ def _multinomial(regression: Regression, sample: Sample, matrix: Floats, basis: 
     chosen = np.array(
         [[(column == code).to_numpy() for code in codes] for column in columns], float
     )
-    occurs = chosen @ sample.weights[0] > 0
+    occurs = chosen @ sample.weight_sets.full > 0
     if not occurs[:, 0].all():
         return f"nobody is in {categories.labels[categories.reference]}, the outcome's reference"
     labels, is_fitted = [categories.labels[code] for code in codes], occurs[0, 1:]
@@ -157,7 +160,7 @@ def _with_spread(found: Fit) -> Fit:
 def _separation(
     regression: Regression, sample: Sample, matrix: Floats, categories: NDArray[np.intp]
 ) -> str:
-    has_weight = sample.weights[0] > 0
+    has_weight = sample.weight_sets.full > 0
     return diagnosis.separation(matrix[:, has_weight], categories[has_weight], regression.names)
 
 

@@ -15,7 +15,6 @@ from pisalens.engine.estimates import Key, Row
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
 from pisalens.errors import listing
-from pisalens.language.evaluation import PRESENT
 from pisalens.language.formulas import MOST_TERMS, Factor, too_many_terms
 from pisalens.language.model_matrix import Predictor
 from pisalens.language.values import derived
@@ -115,7 +114,7 @@ class LossCounter:
             return
         whole, query = cell.whole, self._query
         is_eligible = whole.meets(query.condition) & whole.has_values(query.groupings)
-        present = whole.frame.get_column(PRESENT).to_numpy() * is_eligible
+        present = whole.present * is_eligible
         lacks = np.array([~whole.has_values([variable]) for variable in self._variables])
         tally = _Tally(present.sum(), present[lacks.any(axis=0)].sum(), lacks @ present)
         self._tallies[cell.country] = tally
@@ -173,7 +172,7 @@ def count_losses(query: Query, variables: Sequence[Variable]) -> Losses:
     def kernel(cell: Sample) -> Terms:
         lacks = np.array([cell.values(each).max(axis=0) for each in indicators])
         lacks = np.vstack([lacks, lacks.max(axis=0)])
-        present = cell.frame.get_column(PRESENT).to_numpy()
+        present = cell.present
         alone = present * (lacks[:-1].sum(axis=0) == 1)
         percents = 100 * cell.means(lacks)
         # Counts travel as terms too, so that they are averaged where groups vary with the PV.

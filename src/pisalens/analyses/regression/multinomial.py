@@ -4,8 +4,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from pisalens.analyses.regression.fitting import Basis, inverses, weighted_grams
+from pisalens.analyses.regression.fitting import Basis, inverses
 from pisalens.design.pooling import Floats
+from pisalens.design.weights import Weights
 
 MOST_STEPS = 60
 LONGEST_STEP = 3.0
@@ -44,7 +45,7 @@ def _newton(x: Floats, chosen: Floats, weights: Floats, start: Floats) -> Floats
         hessian = np.empty((fits, categories, terms, categories, terms))
         for one, other in combinations_with_replacement(range(categories), 2):
             curvature = weights * chance[:, one] * ((one == other) - chance[:, other])
-            hessian[:, one, :, other] = hessian[:, other, :, one] = weighted_grams(x, curvature.T)
+            hessian[:, one, :, other] = hessian[:, other, :, one] = Weights.of(curvature).grams(x)
         inverse = inverses(hessian.reshape(fits, start.size, start.size))
         step = (inverse @ gradient.reshape(fits, -1, 1)).reshape(gradient.shape)
         change = step @ x

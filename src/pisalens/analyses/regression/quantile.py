@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import qr
 
-from pisalens.analyses.regression.fitting import Basis, inverses, weighted_grams
+from pisalens.analyses.regression.fitting import Basis, inverses
 from pisalens.analyses.regression.simplex import descend
 from pisalens.design.pooling import Floats
+from pisalens.design.weights import Weights
 
 NUDGE = 1e-8
 """In standard deviations: how far outcomes are moved at random, so that no two tie on a plane."""
@@ -38,7 +39,7 @@ def fit_quantiles(
     x = np.ascontiguousarray(basis.columns)
     by_student = np.ascontiguousarray(weights.T / weights.sum(axis=1))
     # A replicate that drops a whole category would leave its coefficient where it was.
-    is_posed = np.isfinite(inverses(weighted_grams(x, by_student))[:, 0, 0])
+    is_posed = np.isfinite(inverses(Weights(by_student).grams(x))[:, 0, 0])
     nudges = np.random.default_rng(0).uniform(-NUDGE, NUDGE, x.shape[1])
     found = np.full((len(outcomes), len(weights), len(shares), len(x)), np.nan)
     for number, outcome in enumerate(outcomes):

@@ -21,7 +21,7 @@ from pisalens.analyses.regression.term_names import (
 )
 from pisalens.design.joint_tests import observed_freedom, replicate_freedom
 from pisalens.design.pooling import Floats
-from pisalens.design.weighted import centred, covariances
+from pisalens.design.weighted import centred, variances
 from pisalens.engine.query import Measured, Terms
 from pisalens.engine.sample import Sample
 from pisalens.language.model_matrix import INTERCEPT
@@ -111,8 +111,8 @@ class Reporter:
 
     def _scales(self, found: Fit) -> Floats:
         """Each term's standard deviation over the outcome's, shaped (PVs, weights, terms)."""
-        x, y = centred(found.matrix), centred(found.sample.values(self.regression.model.outcome))
-        of_x, of_y = (covariances(each, each, found.sample.weights) for each in (x, y))
+        outcomes = found.sample.values(self.regression.model.outcome)
+        of_x, of_y = (variances(own, found.sample.weight_sets) for own in (found.matrix, outcomes))
         return np.asarray(np.sqrt(of_x.T / of_y[:, :, None]))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from pisalens.analyses.network.students import SCHOOLS, Schoolmates
-from pisalens.analyses.regression.fitting import Basis, fit_linear, fit_logistic, term_direction
+from pisalens.analyses.regression.fitting import Basis, fit_linear, term_direction
+from pisalens.analyses.regression.logistic import fit_logistic
 from pisalens.analyses.sectors.compared import (
     LIKE_SCHOOLS,
     LIKE_STUDENTS,

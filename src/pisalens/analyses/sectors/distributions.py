@@ -9,7 +9,7 @@ from pisalens.analyses.sectors.compared import SECTORS, Compared, Span
 from pisalens.analyses.sectors.measures import THIRDS
 from pisalens.analyses.study import Positions, TableRow
 from pisalens.design.pooling import Floats
-from pisalens.design.ranks import quantiles
+from pisalens.design.quantiles import quantiles
 from pisalens.language.equal_groups import EqualGroups
 
 BINS, COARSE_BINS, DENSITY_BINS = 30, 15, 40

@@ -11,7 +11,7 @@ from pisalens.analyses.sectors.compared import RAW, SECTORS, Compared, Counts, M
 from pisalens.analyses.study import Positions
 from pisalens.data.points import POINTS
 from pisalens.design.pooling import Floats, of_students
-from pisalens.design.ranks import quantiles
+from pisalens.design.quantiles import quantiles
 from pisalens.design.weighted import centred, covariances, weighted_means
 from pisalens.engine.sample import FEWEST_STUDENTS, is_small
 from pisalens.language.equal_groups import EqualGroups

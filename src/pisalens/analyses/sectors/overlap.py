@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pisalens.analyses.sectors.compared import SECTORS, Compared, Counts, Span
 from pisalens.analyses.study import TableRow
 from pisalens.design.pooling import Floats
-from pisalens.design.ranks import quantiles
+from pisalens.design.quantiles import quantiles
 from pisalens.engine.estimates import SMALL_CELL
 from pisalens.engine.sample import is_small
 

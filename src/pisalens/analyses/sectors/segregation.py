@@ -48,7 +48,7 @@ def segregation(students: Compared, weights: Floats, replication: Replication) -
     for quarter, number in QUARTERS.items():
         wholes, roots = [], []
         for cut, background in zip(cuts, students.background, strict=True):
-            members = cut.shares_in(background, np.full(len(background), number)).T
+            members = cut.shares(background)[number]
             excess = (members - SHARE) * weights
             wholes.append(schools.isolation(excess))
             roots.append(_tie_with_sector(in_sector @ excess.T, sizes))

@@ -1,0 +1,93 @@
+"""Quantiles under many weights at once, with nothing to compile."""
+
+from collections.abc import Sequence
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pisalens.design.pooling import ROUNDING, Floats, Positions
+from pisalens.design.weights import Weights
+
+MOST_BLOCKS = 255
+"""So many are counted in one byte."""
+CELLS_AT_ONCE = 2**16
+
+
+def quantiles(values: Floats, weights: Floats | Weights, shares: Sequence[float]) -> Floats:
+    """The least value that each share of the weight is at or below: (shares, values, weights)."""
+    ranked = Ranked(values, Weights.of(weights))
+    found = np.array([ranked.value_reaching(share * ranked.totals) for share in shares])
+    return np.where(ranked.totals > 0, found, np.nan)
+
+
+class Ranked:
+    """The students in the order of each row of values, and how their weights add up along it.
+
+    Only whole blocks of students are added up. A question is then answered within one block.
+    Whatever is asked or answered is shaped (rows of values, weights).
+    """
+
+    def __init__(self, values: Floats, weights: Weights) -> None:
+        rows, students = values.shape
+        self._values, self._order = values, values.argsort(axis=1)
+        self._sets = np.ascontiguousarray(weights.sets)
+        self._length = length = max(isqrt(students) // 2, -(-students // MOST_BLOCKS))
+        places = np.arange(-(-students // length) * length).reshape(-1, length)
+        # The last student fills up the last block, and counts just once.
+        self._counts = (places < students).astype(float)
+        self._set_of = weights.sets_at(self._order.take(places, axis=1, mode="clip"))
+        self._rows = np.arange(rows)[:, None]
+        self._before = np.zeros((rows, len(places) + 1, weights.count))
+        few_sets = len(self._sets) < 12 * length
+        for before, set_of in zip(self._before, self._set_of, strict=True):
+            before[1:] = self._totals_by_set(set_of) if few_sets else self._block_totals(set_of)
+        np.cumsum(self._before, axis=1, out=self._before)
+
+    @property
+    def totals(self) -> Floats:
+        return self._before[:, -1]
+
+    def value_reaching(self, targets: Floats) -> Floats:
+        """The least value that has so much weight at or below it."""
+        targets = targets * ROUNDING
+        is_short = self._before[:, 1:-1] < targets[:, None]
+        blocks = is_short.view(np.uint8).sum(axis=1, dtype=np.uint8).astype(np.intp)
+        left = targets - self._before_blocks(blocks)
+        within = (self._weights_in(blocks).cumsum(axis=2) < left[..., None]).sum(axis=2)
+        places = np.minimum(blocks * self._length + within, self._order.shape[1] - 1)
+        return np.asarray(self._values[self._rows, self._order[self._rows, places]], float)
+
+    def weight_below(self, bounds: Floats, *, or_at: bool = False) -> Floats:
+        """The weight of the students below some values."""
+        each = zip(self._values, bounds, self._order, strict=True)
+        places = np.array(
+            [own.searchsorted(at, "right" if or_at else "left", order) for own, at, order in each]
+        )
+        blocks = np.minimum(places // self._length, len(self._counts) - 1)
+        is_below = np.arange(self._length) < (places - blocks * self._length)[..., None]
+        within = (self._weights_in(blocks) * is_below).sum(axis=2)
+        return np.asarray(self._before_blocks(blocks) + within)
+
+    def _before_blocks(self, blocks: Positions) -> Floats:
+        return self._before[self._rows, blocks, np.arange(blocks.shape[1])]
+
+    def _weights_in(self, blocks: Positions) -> Floats:
+        """For each row and weight, that weight of each student in one block."""
+        count = self._sets.shape[1]
+        cells = self._set_of[self._rows, blocks] * count + np.arange(count)[:, None]
+        return self._sets.take(cells) * self._counts[blocks]
+
+    def _totals_by_set(self, set_of: NDArray[np.integer]) -> Floats:
+        blocks, sets = len(set_of), len(self._sets)
+        cells = set_of + np.arange(0, blocks * sets, sets)[:, None]
+        sizes = np.bincount(cells.ravel(), self._counts.ravel(), blocks * sets)
+        return np.asarray(sizes.reshape(blocks, sets) @ self._sets)
+
+    def _block_totals(self, set_of: NDArray[np.integer]) -> Floats:
+        totals = np.empty((len(set_of), 1, self._sets.shape[1]))
+        stride = max(CELLS_AT_ONCE // (self._length * self._sets.shape[1]), 1)
+        for start in range(0, len(set_of), stride):
+            part = slice(start, start + stride)
+            totals[part] = self._counts[part, None] @ self._sets.take(set_of[part], axis=0)
+        return totals[:, 0]
