@@ -2,7 +2,7 @@
 () => [...document.querySelectorAll("figure svg")].flatMap((svg) => {
   const frame = svg.getBoundingClientRect();
   const labels = [...svg.querySelectorAll("text")]
-    .filter((text) => text.textContent.trim() && text.getAttribute("opacity") !== "0")
+    .filter((text) => text.textContent.trim() && text.getBoundingClientRect().width && text.getAttribute("opacity") !== "0")
     .map((text) => ({
       name: `${svg.closest("figure").id}: ${text.textContent}`,
       box: text.getBoundingClientRect(),

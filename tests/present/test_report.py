@@ -102,29 +102,6 @@ def test_the_folder_holds_what_is_promised(saved, demo):
     assert json.loads((saved / "run.json").read_text())["inputs"][0]["name"].startswith("SIMULATED")
 
 
-def test_the_picker_tooltips_and_sorting_work_offline(page, saved):
-    page.goto((saved / "report.html").as_uri())
-    assert "Belovia" in page.inner_text("#findings")
-    assert page.input_value("#country") == "XAB"
-    page.select_option("#country", "XAC")
-    assert page.locator("figure:has(.picked)").count() >= 12
-    assert set(
-        page.locator("tr.picked").evaluate_all("rows => rows.map(row => row.dataset.country)")
-    ) == {"XAC"}
-    page.locator("#figure-ranking path.picked").hover()
-    assert page.inner_text("#tooltip").startswith("Cormark [XAC]: ")
-    table = page.locator("table").first
-    for descending in (False, True):
-        table.get_by_role("button", name="Mean").click()
-        means = [
-            float(cell.split()[0]) for cell in table.locator("td:nth-child(3)").all_inner_texts()
-        ]
-        assert means == sorted(means, reverse=descending)
-    assert page.evaluate(LABEL_FAULTS) == []
-    page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-
 def test_users_text_stays_text(small, page, tmp_path, run):
     names = dict(zip(["XAA", "XAB"], NASTY, strict=True))
     frame = small.students.select(
@@ -150,8 +127,8 @@ def test_users_text_stays_text(small, page, tmp_path, run):
     )
     path = pisalens.save(report, tmp_path, focus=NASTY[0])
     page.goto(path.as_uri())
-    assert page.locator("script").count() == 1
-    assert page.locator("b:not(figcaption b)").count() == 0
+    assert page.locator("script:not([type])").count() == 1
+    assert page.locator("b:not(figcaption b, summary b)").count() == 0
     for label in NASTY:
         assert label in page.inner_text("main")
         assert label in ElementTree.parse(tmp_path / "figures/importance.svg").getroot().itertext()

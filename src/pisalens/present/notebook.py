@@ -3,7 +3,7 @@
 from html import escape
 
 from pisalens.errors import listing
-from pisalens.present.page import inline_svg
+from pisalens.present.page.shown import inline_svg
 from pisalens.present.plotting import charts, to_svg
 from pisalens.present.report import Document, Part
 

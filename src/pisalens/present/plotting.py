@@ -18,7 +18,7 @@ from pisalens.present.report import Document, Part
 from pisalens.present.results import Study
 from pisalens.present.views import views_of
 
-_VEGA_LITE = ".".join(alt.SCHEMA_VERSION.lstrip("v").split(".")[:2])
+VEGA_LITE = ".".join(alt.SCHEMA_VERSION.lstrip("v").split(".")[:2])
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _titles(figure: Figure[Part], part: Part) -> tuple[str, str]:
 
 def specify(chart: Chart) -> Specification:
     with debug_mode(False):
-        return Specification(chart.to_dict(validate=False), _VEGA_LITE)
+        return Specification(chart.to_dict(validate=False), VEGA_LITE)
 
 
 def to_svg(chart: Chart) -> str:

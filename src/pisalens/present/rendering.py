@@ -1,18 +1,20 @@
 """From a chart's specification to its files. It loads little, so that a worker can do it."""
 
+import gzip
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from functools import partial
-from typing import NamedTuple
+from importlib.metadata import version
+from typing import NamedTuple, Protocol, TypeVar
 
 import vl_convert
 
 from pisalens.errors import choose, split_names
 
 FORMATS = ("svg", "pdf", "png")
+RENDERER = version("vl-convert-python")
 PNG_DPI = 300
 PATIENCE_SECONDS = 120
 """After so long a wait for a worker, a figure is rendered in this process."""
@@ -26,6 +28,7 @@ class Specification(NamedTuple):
     """The version that it is written for."""
 
 
+Made = TypeVar("Made")
 Files = dict[str, bytes]
 """A figure in each of some formats."""
 
@@ -39,28 +42,39 @@ def render(specification: Specification, formats: Collection[str] = ("svg",)) ->
     return {kind: _convert(svg, kind) for kind in formats}
 
 
+def bundle_vega(vega_lite: str) -> bytes:
+    """Give the libraries that render a figure here as one gzipped script, for a browser."""
+    script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", vega_lite)
+    return gzip.compress(script.encode(), 6, mtime=0)
+
+
+class Start(Protocol):
+    def __call__(self, work: Callable[[], Made]) -> Callable[[], Made]:
+        """Start some work, and give a function that waits for what it makes."""
+
+
 @contextmanager
-def renderer(formats: Collection[str]) -> Iterator[Callable[[Specification], Callable[[], Files]]]:
-    """Give a function that starts on a figure, and itself gives one that waits for the files.
+def renderer() -> Iterator[Start]:
+    """Give a way to start work, such as rendering a figure, beside this process if possible.
 
     vl-convert holds the GIL, so only processes render side by side. Starting one would cost what
     it saves, but a study leaves its workers running.
     """
     pools = sys.modules.get("pisalens.engine.pools.processes")
     if not (workers := pools.resting_workers() if pools else 0):
-        yield lambda specification: partial(dict, render(specification, formats))
+        yield lambda work: work
         return
     from pisalens.engine.pools.processes import processes
 
-    def start(specification: Specification) -> Callable[[], Files]:
-        future = pool.submit(render, specification, formats)
+    def start(work: Callable[[], Made]) -> Callable[[], Made]:
+        future = pool.submit(work)
 
-        def finish() -> Files:
+        def finish() -> Made:
             try:
                 return future.result(PATIENCE_SECONDS)
             except (BrokenExecutor, TimeoutError):
                 pool.check()
-                return render(specification, formats)
+                return work()
 
         return finish
 

@@ -1,20 +1,33 @@
 """`save`: a result as a folder with its report, tables, figures and record."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pisalens.files import user_path
+from pisalens.present.figures.picked import for_country
 from pisalens.present.folder import write_folder
-from pisalens.present.page import Shown, render_page
-from pisalens.present.plotting import charts, specify
+from pisalens.present.page import picker_choices, render_page
+from pisalens.present.page.findings import findings_for_each
+from pisalens.present.page.packing import start_packing_vega
+from pisalens.present.page.shown import Shown
+from pisalens.present.plotting import charts_for_any_country, specify
 from pisalens.present.record import run_record
-from pisalens.present.rendering import figure_formats, renderer
+from pisalens.present.rendering import Files, Start, figure_formats, render, renderer
 from pisalens.present.report import Document, Part
 from pisalens.present.text import to_csv
 from pisalens.present.views import views_of
 from pisalens.present.workbook import to_workbook
 from pisalens.progress import progress
 from pisalens.text import file_stem
+
+
+class _Started(NamedTuple):
+    part: Part
+    figure: Shown
+    finish: Callable[[], Files]
 
 
 def save(
@@ -31,25 +44,47 @@ def save(
     """
     report, kinds = Document.of(result, focus), figure_formats(figures)
     folder, tables = user_path(out), report.tables
-    shown: dict[int, list[Shown]] = {id(part): [] for part in report.parts}
     files: dict[str, bytes] = {}
-    with progress("Drawing figures", len(report.parts) + 1) as advance, renderer(kinds) as start:
-        started = []
+    choices = picker_choices(report)
+    with progress("Drawing figures", len(report.parts) + 1) as advance, renderer() as start:
+        started: list[_Started] = []
         for chapter in report.chapters:
             prefix = f"{file_stem(chapter.domain)}-" if len(report.chapters) > 1 else ""
             for part in chapter.parts:
-                started += [
-                    (part, prefix + drawn.name, drawn.caption, start(specify(drawn.chart)))
-                    for drawn in charts(part, report)
-                ]
+                started += _start_figures(part, prefix, report, kinds, start)
                 files.update(views_of(part).files(part))
                 advance(1)
+        vega = start_packing_vega(start) if started else str
         files |= {f"tables/{name}.csv": to_csv(frame).encode() for name, frame in tables.items()}
         files["tables.xlsx"] = to_workbook(report, tables)
-        for part, name, caption, finish in started:
-            figure = finish()
-            shown[id(part)].append(Shown(name, caption, figure["svg"].decode()))
-            files |= {f"figures/{name}.{kind}": figure[kind] for kind in sorted(figure)}
-        files["report.html"] = render_page(report, lambda part: shown[id(part)]).encode()
+        found = {id(part): findings_for_each(part, report.atlas, choices) for part in report.parts}
+        shown: dict[int, list[Shown]] = {id(part): [] for part in report.parts}
+        for part, figure, finish in started:
+            made = finish()
+            shown[id(part)].append(replace(figure, svg=made.get("svg", b"").decode()))
+            files |= {f"figures/{figure.name}.{kind}": made[kind] for kind in sorted(made)}
+        page = render_page(report, lambda p: shown[id(p)], lambda p: found[id(p)], vega())
+        files["report.html"] = page.encode()
     write_folder(folder, files, run_record(report.run, report.focus, report.notes))
     return folder / "report.html"
+
+
+def _start_figures(
+    part: Part, prefix: str, report: Document, kinds: set[str], start: Start
+) -> Iterator[_Started]:
+    """Draw a part's figures for any country, and start to render them for the focus."""
+    has_picker = len(picker_choices(report)) > 1
+    for drawn in charts_for_any_country(part, report):
+        wide, narrow = specify(drawn.chart), None
+        own = for_country(wide.content, report.focus)
+        if own is None and not has_picker:
+            continue
+        finish = start(partial(render, wide._replace(content=own), kinds)) if own else dict
+        if views_of(part).figures[drawn.name].has_narrow_layout:
+            again = next(charts_for_any_country(part, report, drawn.name, is_narrow=True))
+            narrow = specify(again.chart).content
+        if own and not has_picker:
+            wide, narrow = wide._replace(content=own), for_country(narrow, report.focus)
+        name = prefix + drawn.name
+        figure = Shown(drawn.name, name, drawn.title, drawn.caption, "", wide.content, narrow)
+        yield _Started(part, figure, finish)

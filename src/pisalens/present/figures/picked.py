@@ -49,6 +49,11 @@ def is_picked(atlas: Atlas, column: str = "country") -> alt.FieldEqualPredicate:
     return alt.FieldEqualPredicate(field=column, equal=per_country({c: c for c in atlas.names}))
 
 
+def varies(piece: object) -> bool:
+    """Tell whether anything in a specification depends on the picked country."""
+    return _OPEN in json.dumps(piece, ensure_ascii=False)
+
+
 def subjects(piece: object) -> set[str]:
     """Find the choices for which a chart has rows of their own."""
     found: set[str] = set()

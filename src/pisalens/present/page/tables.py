@@ -1,14 +1,17 @@
 """The tables that the page shows: short and in words. The CSV files hold everything."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import polars as pl
 
 from pisalens.present.atlas import Atlas
 from pisalens.present.per_variable import by_variable, labelled
 from pisalens.present.report import Part
-from pisalens.present.views import views_of
+from pisalens.present.sentences import capitalised
+from pisalens.present.views import TitledTable, views_of
+
+LONG_TEXT = 60
+_NUMBER = re.compile(r"[<>+\N{MINUS SIGN}-]?\d([^A-Za-z]|\bto\b|e[-+]\d)*")
 
 
 class PageRow(NamedTuple):
@@ -17,37 +20,56 @@ class PageRow(NamedTuple):
     cells: list[str]
 
 
+class Column(NamedTuple):
+    heading: str
+    style: str
+    """Its classes in styles/tables.css."""
+    is_country: bool
+
+
 @dataclass(frozen=True)
 class PageTable:
     title: str
-    columns: list[str]
-    numeric: list[bool]
+    columns: list[Column]
     rows: list[PageRow]
+    is_diagnostic: bool
+    section: str
 
 
 def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
     views = views_of(part)
     return [
-        _page_table(labelled(name, table.title), table.frame, atlas)
+        _page_table(table._replace(title=labelled(name, table.title)), atlas)
         for name, own in ({"": part} if views.joins_variables else by_variable(part)).items()
         for table in views.tables(own, atlas)
         if table.frame.height
     ]
 
 
-def _page_table(title: str, frame: pl.DataFrame, atlas: Atlas) -> PageTable:
-    codes = [""] * frame.height
-    if "country" in frame.columns:
-        codes = frame["country"].to_list()
-        frame = frame.with_columns(country=pl.Series([*map(atlas.name, codes)], dtype=pl.String))
-    cells = [[_cell(value) for value in row] for row in frame.iter_rows()]
-    numeric = [all(map(_is_number, column)) for column in zip(*cells, strict=True)]
-    columns = [name[:1].upper() + name[1:].replace("_", " ") for name in frame.columns]
-    return PageTable(title, columns, numeric, [*map(PageRow, codes, cells)])
+def _page_table(table: TitledTable, atlas: Atlas) -> PageTable:
+    texts = {column.name: [*map(_cell, column)] for column in table.frame}
+    codes = texts.get("country", [""] * table.frame.height)
+    if "country" in texts:
+        names = {code: atlas.name(code) for code in set(codes)}
+        texts["country"] = [names[code] for code in codes]
+    texts = {name: cells for name, cells in texts.items() if any(cells)}
+    # The column that tells the rows apart stays in view while the others scroll.
+    key = "country" if len(set(codes)) > 1 else next((n for n in texts if n != "country"), "")
+    columns = [
+        Column(capitalised(name.replace("_", " ")), _style(cells, name == key), name == "country")
+        for name, cells in texts.items()
+    ]
+    rows = [PageRow(code, cells) for code, *cells in zip(codes, *texts.values(), strict=True)]
+    return PageTable(table.title, columns, rows, table.is_diagnostic, table.section)
 
 
-def _is_number(cell: str) -> bool:
-    return not cell or cell.lstrip("<-")[:1].isdigit()
+def _style(cells: list[str], is_key: bool) -> str:
+    styles = ["key"] if is_key else []
+    if all(map(_NUMBER.fullmatch, filter(None, cells))):
+        styles.append("number")
+    elif not is_key and max(map(len, cells)) > LONG_TEXT:
+        styles.append("long")
+    return " ".join(styles)
 
 
 def _cell(value: object) -> str:

@@ -1,0 +1,38 @@
+"""What the page says where a figure lacks the picked country."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from pisalens.present.atlas import Atlas
+from pisalens.present.figures.picked import ALL_COUNTRIES
+from pisalens.present.page.findings import Found
+from pisalens.present.page.shown import Shown
+from pisalens.present.sentences import capitalised
+
+MOST_NOTES = 2
+
+
+def absence(
+    shown: Shown, atlas: Atlas, found: Mapping[str, Found], notes: Sequence[str]
+) -> dict[str, str]:
+    """Write a sentence for each choice that the figure lacks, and nothing for the others."""
+    countries, reasons = shown.countries(atlas), dict.fromkeys(found, "")
+    if len(countries) < (1 if shown.subjects else 2):
+        return reasons
+    for code in found.keys() - countries - {ALL_COUNTRIES}:
+        reasons[code] = _reason(code, atlas, found[code].sentences, notes)
+    if len(shown.subjects) > 1 and ALL_COUNTRIES not in shown.subjects:
+        reasons[ALL_COUNTRIES] = "This figure is about one country. Choose one to see it."
+    return reasons
+
+
+def _reason(code: str, atlas: Atlas, findings: Sequence[str], notes: Sequence[str]) -> str:
+    """Say that the country is missing, and why, unless the figure's findings already name it."""
+    name = atlas.name(code)
+    fact = f"{capitalised(atlas.in_a_sentence(code))} is not in this figure"
+    if any(name in sentence for sentence in findings):
+        return f"{fact}."
+    mention = re.compile(rf"(?<!\w)({re.escape(code)}|{re.escape(name)})(?!\w)")
+    if own := [note for note in notes if mention.search(note)][:MOST_NOTES]:
+        return f"{fact}. The notes on it say: {' '.join(own)}"
+    return f"{fact}: the data lack something that it needs there, or hold too few cases."
