@@ -24,6 +24,7 @@ from pisalens.files import writing
 from pisalens.text import file_stem
 
 RECORD = "run.json"
+EDITABLE = "report.docx"
 EARLIER = "earlier"
 STAGING = ".pisalens-"
 LOCK = ".pisalens.lock"
@@ -49,7 +50,9 @@ def check_folder(folder: Path) -> None:
                     pass
         if folder.exists():
             with _tidied(folder, LOCK_SECONDS):
-                _check_room(folder, ("report.html", "tables.xlsx", RECORD), _own_files(folder))
+                editable = {EDITABLE} & _read_record(folder).get("files", {}).keys()
+                names = ("report.html", *editable, "tables.xlsx", RECORD)
+                _check_room(folder, names, _own_files(folder))
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], record: Record) -> None:

@@ -39,9 +39,10 @@ class Document(Displayable):
             report = cls(result.run, (Chapter(result.domain, result.domain_label, (result,)),))
         else:
             report = cls(result.run, (Chapter("", "", (result,)),))
-        if not focus:
-            return report
-        return replace(report, focus=select_countries([focus], report.run.country_names)[0])
+        return report.with_focus(focus) if focus else report
+
+    def with_focus(self, focus: str) -> "Document":
+        return replace(self, focus=select_countries([focus], self.run.country_names)[0])
 
     @property
     def atlas(self) -> Atlas:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from pisalens.files import user_path
 from pisalens.present.figures.picked import for_country
-from pisalens.present.folder import write_folder
-from pisalens.present.page import picker_choices, render_page
+from pisalens.present.folder import EDITABLE, write_folder
+from pisalens.present.page import render_page
+from pisalens.present.page.contents import contents_of, picker_choices
 from pisalens.present.page.findings import findings_for_each
 from pisalens.present.page.packing import start_packing_vega
 from pisalens.present.page.shown import Shown
@@ -63,8 +64,13 @@ def save(
             made = finish()
             shown[id(part)].append(replace(figure, svg=made.get("svg", b"").decode()))
             files |= {f"figures/{figure.name}.{kind}": made[kind] for kind in sorted(made)}
-        page = render_page(report, lambda p: shown[id(p)], lambda p: found[id(p)], vega())
+        contents = contents_of(report, lambda p: shown[id(p)], lambda p: found[id(p)])
+        page = render_page(report, contents, lambda p: shown[id(p)], vega())
         files["report.html"] = page.encode()
+        if any(views_of(part).is_for_editing for part in report.parts):
+            from pisalens.present.editable import to_docx
+
+            files[EDITABLE] = to_docx(contents)
     write_folder(folder, files, run_record(report.run, report.focus, report.notes))
     return folder / "report.html"
 

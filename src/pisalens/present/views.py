@@ -27,6 +27,8 @@ class TitledTable(NamedTuple):
     """Whether it checks a method, and so follows the methods on the page."""
     section: str = ""
     """The heading that it stands under on the page, if not that of its `Views`."""
+    note: str = ""
+    """It stands under the table, and tells how to read it."""
 
 
 class ExtraFile(NamedTuple):
@@ -54,6 +56,8 @@ class Views(Generic[Subject]):
     """Whether the result rests on a survey's weights, which the methods then describe."""
     is_about_focus: bool = False
     """Whether the result is about one country alone, so that its page has no picker."""
+    is_for_editing: bool = False
+    """Whether the report is also written as a Word document."""
     title: Callable[[Subject, Atlas], str] | None = None
     """It writes the title of the whole page, which is otherwise the name of the data."""
 

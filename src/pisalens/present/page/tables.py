@@ -34,6 +34,7 @@ class PageTable:
     rows: list[PageRow]
     is_diagnostic: bool
     section: str
+    note: str
 
 
 def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
@@ -60,7 +61,7 @@ def _page_table(table: TitledTable, atlas: Atlas) -> PageTable:
         for name, cells in texts.items()
     ]
     rows = [PageRow(code, cells) for code, *cells in zip(codes, *texts.values(), strict=True)]
-    return PageTable(table.title, columns, rows, table.is_diagnostic, table.section)
+    return PageTable(table.title, columns, rows, table.is_diagnostic, table.section, table.note)
 
 
 def _style(cells: list[str], is_key: bool) -> str:
