@@ -183,7 +183,8 @@ def equity(data: object, variable: str | collections.abc.Sequence[str] | None = 
     `strength` is the variance that ESCS explains; `resilient` the bottom quarter's students who
     score in the top quarter; `between_schools` the variance between schools; `social_inclusion` the
     variance in ESCS within schools; and `isolation` runs from 0 to 1 as the bottom quarter has
-    schools to itself. Quarters are always the country's.
+    schools to itself. Quarters are always the country's. `mean of all` is the mean score, with the
+    students who lack ESCS.
 
     Args:
         data: A file, a zip, a folder, a fetched cycle, a frame, or what `load` gave.

@@ -34,5 +34,5 @@ def test_odds_ratios_near_one_have_ticks_within_their_axis(one):
     result = pisa.regress(one, "math > 480 ~ read", odds=True)
     high = result.table.filter(term="odds ratio: read")["ci_high"].item()
     (panel,) = pisa.plot(result, "odds").to_dict()["concat"]
-    ticks = panel["layer"][-2]["encoding"]["x"]["axis"]["values"]
+    ticks = panel["layer"][1]["encoding"]["x"]["axis"]["values"]
     assert high < 1.1 and any(1 < tick <= high for tick in ticks)

@@ -68,10 +68,10 @@ def as_timss_2011(data):
 
 
 def equity_without_models(data):
-    """The two terms that come from a two-level model are compared with WeMix instead."""
+    """The two terms of a two-level model are compared with WeMix, and the mean with `mean`."""
     found = pisa.equity(data, "math")
-    modelled = ("between_schools", "social_inclusion")
-    return found.with_rows(row for row in found.rows if row.term not in modelled)
+    others = ("between_schools", "social_inclusion", "mean of all")
+    return found.with_rows(row for row in found.rows if row.term not in others)
 
 
 CASES = {

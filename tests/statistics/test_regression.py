@@ -208,7 +208,7 @@ def test_the_link_error_falls_on_predictions_and_not_on_slopes(cycles):
         ("math ~ ESCS * sex", {"predict": "sex,ESCS"}, "Predicted values", "sex = Male"),
         ("math ~ sex", {"predict": "sex"}, "Predicted values", "sex = Male"),
         ("math > 450 ~ ESCS + sex", {"odds": True}, "Odds ratios", "log scale"),
-        (["math ~ ESCS", "math ~ ESCS | school"], {}, "2 linear regressions", "Model 2"),
+        (["math ~ ESCS", "math ~ ESCS | school"], {}, "Which variables go with", "Model 2"),
     ],
 )
 def test_the_first_figure_suits_the_request(one, formula, options, title, text):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import polars as pl
 
@@ -30,6 +30,8 @@ class Gap(Wrapping):
     minus the second of two, true minus false, the top quarter minus the bottom, or else each minus
     the first.
     """
+
+    views: ClassVar[str] = "pisalens.analyses.gap_views:VIEWS"
 
     variable: Subject | None = argument(
         "What the statistic takes: a variable, two for a correlation, or a formula. By default, "

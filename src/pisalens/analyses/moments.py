@@ -1,5 +1,7 @@
 """Means and standard deviations."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from pisalens.analyses.statistic import OfVariable
@@ -12,6 +14,8 @@ from pisalens.engine.sample import Sample
 class Mean(OfVariable):
     """The weighted mean of a variable in each country."""
 
+    views: ClassVar[str] = "pisalens.analyses.statistic_views:MEAN"
+
     def estimate(self, query: Query) -> Estimates:
         variable = query.variable(self.text)
 
@@ -23,6 +27,8 @@ class Mean(OfVariable):
 
 class Sd(OfVariable):
     """The standard deviation, which divides by the sum of the weights, as the OECD's does."""
+
+    views: ClassVar[str] = "pisalens.analyses.statistic_views:SD"
 
     def estimate(self, query: Query) -> Estimates:
         variable = query.variable(self.text)

@@ -24,8 +24,6 @@ from pisalens.present.results import Result, Run
 class Statistic(Request, Loading):
     section: ClassVar[str] = "Students and groups"
     runs_with: ClassVar[tuple[str, ...]] = ("jobs",)
-    has_mixed_units: ClassVar[bool] = False
-    """Whether its terms differ in their units, as a model's do, so that none share an axis."""
 
     by: Names = option(
         None, "Variables or expressions that split the students, or a domain for its levels."
@@ -43,10 +41,6 @@ class Statistic(Request, Loading):
     def own_groupings(self) -> int:
         """How many of the first `by` variables it compares itself, so that they split no result."""
         return 0
-
-    def chosen_views(self) -> str:
-        """Where its figures and findings are."""
-        return self.views
 
     def columns_for(self, rows: Sequence[Row]) -> list[pl.Series]:
         """Further columns that its rows need, as do their differences."""
@@ -82,7 +76,7 @@ class Statistic(Request, Loading):
             own = part.served(opened)
             parts[name] = part.estimate(part.query(own, running.jobs, request.expressions()))
         found = stacked(parts)
-        run = Run.on(own, self.command(), request.settings(), request.chosen_views())
+        run = Run.on(own, self.command(), request.settings(), self.views)
         if found.inputs:
             run = replace(run, source=found.source, inputs=found.inputs)
         return Result.of(found, run)

@@ -13,7 +13,6 @@ from pisalens.options import Option, option, options_of, per_class
 
 Subject = str | Sequence[str]
 """What the wrapped statistic takes as its arguments: a variable, two of them, or a formula."""
-COMPARED_MODELS = "pisalens.analyses.compared_models:VIEWS"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +34,6 @@ class Wrapping(Statistic):
     def passes(cls) -> Mapping[str, Option]:
         kinds = map(registry.request_class, cls.wrappable())
         return {name: each for kind in kinds for name, each in _own_options(kind).items()}
-
-    def chosen_views(self) -> str:
-        if not isinstance(self.statistic, str):
-            return self.views
-        name = choose("statistic", self.statistic.rpartition(":")[2], self.wrappable())
-        kind = registry.request_class(name)
-        assert issubclass(kind, Statistic)
-        return COMPARED_MODELS if kind.has_mixed_units else self.views
 
     def wrapped(self, subject: Subject | None) -> Statistic:
         """The statistic's own request, for the same students and groups."""

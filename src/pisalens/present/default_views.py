@@ -1,18 +1,58 @@
 """The views of any table of estimates: its figure with intervals, and the table itself."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import polars as pl
 
+from pisalens.engine.estimates import counted
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.estimates import Axes, estimates_figure
+from pisalens.present.cells import in_order, table_digits, without_empty_columns
+from pisalens.present.figures.estimates import estimates_figure
 from pisalens.present.results import Result
+from pisalens.present.terms import Axes, Unit, Wording, one_by_one
 from pisalens.present.views import TitledTable, Views
 
 
-def plain_table(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
-    texts = pl.Series([*map(_p_text, result.table["p_value"])], dtype=pl.String)
-    yield TitledTable(result.title, result.table.with_columns(p_value=texts))
+def plain_table(axes: Axes, result: Result, atlas: Atlas) -> Iterator[TitledTable]:
+    """Show every row in words, with decimals that suit its term."""
+    wordings = axes.wordings(result)
+    table = result.table.filter(pl.col("term").is_in([*wordings]))
+    digits, contrasts = table_digits(result.rows), axes.contrasts(wordings)
+    texts = [_texts(row, digits[row["term"]]) for row in table.iter_rows(named=True)]
+    # A test against zero says nothing of a level, such as a mean score.
+    p_values = [
+        _p_text(p_value) if term in contrasts else None
+        for term, p_value in table.select("term", "p_value").iter_rows()
+    ]
+    labels = {term: wording.heading for term, wording in wordings.items()}
+    is_one_term = len(labels) == 1
+    value = next(iter(labels.values())) if is_one_term else "Estimate"
+    value = "Estimate" if value in (*table.columns, *_HEADINGS) else value
+    frame = table.select(
+        "country",
+        *result.by,
+        *([] if is_one_term else [pl.col("term").replace(labels).alias("What")]),
+        *pl.DataFrame(texts, dict.fromkeys([value, *_HEADINGS], pl.String), orient="row"),
+        *counted(result.respondents),
+        *(column.name for column in result.extra_columns),
+        pl.col("flag").alias("Note"),
+        pl.Series("P-value", p_values, pl.String),
+    )
+    by_value = table["estimate"] if is_one_term and not result.by else None
+    frame, order = in_order(frame, atlas, by_value)
+    yield TitledTable(result.title + order, without_empty_columns(frame))
+
+
+_HEADINGS = ("Standard error", "95% interval")
+
+
+def _texts(row: dict[str, float | None], digits: int) -> tuple[str | None, ...]:
+    value, se, low, high = (
+        None if row[name] is None else f"{row[name]:z.{digits}f}"
+        for name in ("estimate", "se", "ci_low", "ci_high")
+    )
+    return value, se, low and f"{low} to {high}"
 
 
 def _p_text(p_value: float | None) -> str | None:
@@ -23,7 +63,13 @@ def _p_text(p_value: float | None) -> str | None:
 
 def plain_views(axes: Axes) -> Views[Result]:
     """Make the default views, with other axes."""
-    return Views(figures={"estimates": estimates_figure(axes)}, tables=plain_table)
+    return Views(figures={"estimates": estimates_figure(axes)}, tables=partial(plain_table, axes))
+
+
+def _of_difference(term: str, unit: Unit) -> Wording:
+    return Wording(f"Difference: {term}", f"the difference in “{term}”")
 
 
 VIEWS = plain_views(Axes())
+DIFFERENCE = plain_views(Axes(is_contrast=pl.lit(True), words=one_by_one(_of_difference)))
+"""The views of one result minus another."""

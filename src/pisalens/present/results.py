@@ -116,7 +116,8 @@ class Result(Displayable, Estimates):
         if not isinstance(other, Result):
             return NotImplemented
         sides = [{"command": each.statistic, **each.run.settings} for each in (self, other)]
-        run = replace(self.run, command="gap", settings={"difference_of": sides}, views="")
+        views = "pisalens.present.default_views:DIFFERENCE"
+        run = replace(self.run, command="gap", settings={"difference_of": sides}, views=views)
         return replace(self.minus(other), run=run)
 
 

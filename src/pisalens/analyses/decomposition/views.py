@@ -10,12 +10,14 @@ from pisalens.engine.estimates import Row
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import (
     cells_axis,
-    leading_country,
     named_cells,
+    number_texts,
+    one_at_a_time,
     pivot_terms,
     sole_place,
     sound_rows,
 )
+from pisalens.present.estimate_findings import among_group, leading_rows
 from pisalens.present.figures.base import (
     COLOURS,
     INK,
@@ -23,15 +25,22 @@ from pisalens.present.figures.base import (
     Chart,
     Figure,
     chart,
-    intervals,
     legend_columns,
     reference_line,
     row_height,
     rows_axis,
     with_interval,
 )
+from pisalens.present.figures.estimates import POINTS_AND_LINES, valued_intervals
 from pisalens.present.results import Result
-from pisalens.present.sentences import clear_sign
+from pisalens.present.sentences import (
+    amount,
+    capitalised,
+    clear_sign,
+    digits_for,
+    in_place,
+    not_shown,
+)
 from pisalens.present.views import TitledTable, Views
 
 LIGHT_GREY = "#c3cad2"
@@ -77,25 +86,31 @@ def draw_bars(result: Result, atlas: Atlas) -> Chart | None:
 
 
 def draw_parts(result: Result, atlas: Atlas) -> Chart | None:
-    """Show every term of one country, or of the average, with its interval."""
-    frame = sound_rows(result)
-    if not (code := leading_country(frame, atlas)):
-        return None
-    frame = atlas.named(frame.filter(country=code), pl.format("{} {}", "term", with_interval(2)))
+    """Show every term of the picked country, or of the average, with its interval."""
+    frame = atlas.named(sound_rows(result), pl.format("{} {}", "term", with_interval(2)))
     series = frame["series"].unique(maintain_order=True).to_list()
-    if len(series) > MOST_COMPARED:
+    if not 0 < len(series) <= MOST_COMPARED:
         return None
     terms = sorted(frame["term"].unique(maintain_order=True), key=UNEXPLAINED.__eq__)
-    labels = {t: f"by {_label(t)}" if t.startswith(PART) else t.capitalize() for t in terms}
-    drawn = intervals(
-        frame.with_columns(name=pl.col("term").replace(labels)),
+    labels = {t: f"of which by {_label(t)}" if t.startswith(PART) else _label(t) for t in terms}
+    texts = number_texts(frame, dict.fromkeys(terms, _digits(result)))
+    frame, name = one_at_a_time(
+        frame.with_columns(texts, name=pl.col("term").replace(labels)), atlas
+    )
+    drawn = valued_intervals(
+        frame,
         rows_axis([*labels.values()]),
         _axis_title(result),
         series=series if len(series) > 1 else (),
         zero=True,
     )
-    place = [atlas.name(code), *(series if len(series) == 1 and result.by[1:] else ())]
+    place = [name, *(series if len(series) == 1 and result.by[1:] else ())]
     return drawn.properties(title=", ".join(place))
+
+
+def _digits(result: Result) -> int:
+    """The parts add up, so all have the decimals of the explained part, whose error is small."""
+    return digits_for(row for row in result.rows if row.term == EXPLAINED and row.is_sound)
 
 
 def _variables(result: Result) -> list[str]:
@@ -110,32 +125,38 @@ def _label(term: str) -> str:
 
 def _axis_title(result: Result) -> str:
     comparisons = result.groups[-1]
-    return comparisons[0] if len(comparisons) == 1 else "Difference"
+    return _in_words(comparisons[0]) if len(comparisons) == 1 else "Difference"
+
+
+def _in_words(comparison: str) -> str:
+    return comparison.replace(" - ", " minus ") if comparison.count(" - ") == 1 else comparison
 
 
 def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
-    terms = {row.term: row.term for row in result.rows}
-    frame = pivot_terms(result, terms, 2).rename({"series": "comparison"})
+    terms = {
+        row.term: capitalised(row.term.replace(PART, "explained by ", 1)) for row in result.rows
+    }
+    frame = pivot_terms(result, terms, _digits(result) + 1, atlas).rename({"Group": "Comparison"})
     yield TitledTable("The gap and its parts (standard error)", frame)
 
 
 def findings(result: Result, atlas: Atlas) -> Iterator[str]:
-    if not (code := leading_country(sound_rows(result), atlas)):
-        return
+    own = leading_rows([row for row in result.rows if row.is_sound], atlas)
+    if not own and (code := atlas.sole_country):
+        yield not_shown(code, result.rows, result, atlas)
     cells: dict[tuple[str, ...], dict[str, Row]] = {}
-    for row in result.rows:
-        if row.country == code and row.is_sound:
-            cells.setdefault(row.group, {})[row.term] = row
-    place = f"In {atlas.name(code)}" if code in atlas.names else "On average across countries"
+    for row in own:
+        cells.setdefault(row.group, {})[row.term] = row
+    digits = _digits(result)
     for (*group, comparison), rows in [*cells.items()] if len(cells) <= MOST_SENTENCES else ():
         if not {GAP, EXPLAINED, UNEXPLAINED} <= rows.keys():
             continue
         gap, explained, left = (rows[term] for term in (GAP, EXPLAINED, UNEXPLAINED))
-        within = f" ({', '.join(group)})" if group else ""
         yield (
-            f"{place}{within}, the difference {comparison} is {_amount(gap)}. "
-            f"{_verdict(gap, explained)} {_amount(explained)}. With those variables held equal, "
-            f"the difference is {_amount(left)}."
+            f"{in_place(gap.country, atlas)}{among_group(group)}, the gap of "
+            f"“{_in_words(comparison)}” is {amount(gap, digits)}. {_verdict(gap, explained)} "
+            f"{amount(explained, digits)}. With those variables held equal, the gap is "
+            f"{amount(left, digits)}."
         )
 
 
@@ -144,15 +165,7 @@ def _verdict(gap: Row, explained: Row) -> str:
         return "The variables in the model account for no clear part of it:"
     if clear_sign(gap) == clear_sign(explained) and abs(explained.pooled[0]) < abs(gap.pooled[0]):
         return "The variables in the model account for a part of it:"
-    return "The variables in the model would by themselves lead to a difference of"
-
-
-def _amount(row: Row) -> str:
-    assert row.estimate
-    own = row.estimate.summary
-    digits = 1 if own.se >= 0.5 else 2 if own.se >= 0.05 else 3
-    value, low, high = (f"{each:z.{digits}f}" for each in (own.estimate, own.ci_low, own.ci_high))
-    return f"{value} (95% interval {low} to {high})"
+    return "The variables in the model would by themselves lead to a gap of"
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -167,20 +180,23 @@ def methods(result: Result) -> Iterator[str]:
 VIEWS = Views(
     figures={
         "decomposition": Figure(
-            "",
-            "Each point is a difference, with its 95% interval. The bars are its parts: those to "
-            "the right of zero, less those to the left, add up to the point.",
+            "What makes up each gap?",
+            "Each black point is a gap, with its 95% interval. The coloured bars are the parts "
+            "that go with the two sides' differences in the variables, and the grey bar is the "
+            "rest. Those to the right of zero, less those to the left, add up to the point.",
             draw_bars,
             stand_in="parts",
         ),
         "parts": Figure(
-            "",
-            "The variables' parts add up to the explained part, and that and the unexplained part "
-            "to the gap. Each line is a 95% interval.",
+            "How much of the gap do the variables explain?",
+            "The explained part goes with the two sides' differences in the variables. The "
+            "unexplained part would remain if the sides were alike in them, and the two add up to "
+            f"the gap. {POINTS_AND_LINES}",
             draw_parts,
+            findings=findings,
+            leads=True,
         ),
     },
     tables=tables,
-    findings=findings,
     methods=methods,
 )

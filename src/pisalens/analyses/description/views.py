@@ -1,14 +1,17 @@
 """How a description is shown: one table for all variables, and a panel for each."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import altair as alt
 import polars as pl
 
 from pisalens.analyses.description.request import MISSING
+from pisalens.analyses.statistic_axes import AXES
 from pisalens.engine.estimates import Row
 from pisalens.present.atlas import Atlas
-from pisalens.present.cells import named_cells, sole_place
+from pisalens.present.cells import in_order, named_cells, sole_place, table_digits
+from pisalens.present.estimate_findings import estimate_findings
 from pisalens.present.figures.base import (
     COLOURS,
     GREY,
@@ -18,13 +21,15 @@ from pisalens.present.figures.base import (
     chart,
     intervals,
     legend_columns,
+    nothing,
     row_height,
     rows_axis,
     with_interval,
 )
-from pisalens.present.figures.estimates import Axes, estimates_figure
+from pisalens.present.figures.estimates import estimates_figure, left_out
 from pisalens.present.per_variable import by_variable
 from pisalens.present.results import Result
+from pisalens.present.terms import Axes
 from pisalens.present.views import TitledTable, Views
 
 PALE_BLUE = "#cfe3f1"
@@ -85,41 +90,68 @@ def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
     for name, own in by_variable(result).items():
         assert isinstance(own, Result)
         headings = {MISSING: "Missing (%)"} | (
-            {"mean": "Mean", "sd": "SD"} if _is_number(own) else {}
+            {"mean": "Mean", "sd": "Standard deviation"} if _is_number(own) else {}
         )
         variable = name or own.title.rpartition(": ")[0]
+        digits = table_digits(own.rows)
         for row in own.rows:
             group = ", ".join(row.group) or "All"
             heading = headings.get(row.term, f"{row.term} (%)")
-            records.append((row.country, variable, heading, group, _cell(row)))
+            records.append((row.country, variable, heading, group, _cell(row, digits[row.term])))
             if row.term == MISSING:
                 everyone = f"{result.respondents.plural.capitalize()}, with or without a value"
                 records.append((row.country, variable, everyone, group, f"{row.students:,}"))
     columns = ["country", "variable", "statistic", "group", "value"]
     frame = pl.DataFrame(records, dict.fromkeys(columns, pl.String), orient="row")
-    frame = frame.sort(pl.int_range(pl.len()).min().over("country"), maintain_order=True)
+    frame = in_order(frame, atlas)[0]
     groups = {*frame["group"]}
     if len(groups) <= MOST_GROUP_COLUMNS and groups.isdisjoint(columns):
         frame = frame.pivot("group", index=columns[:3], values="value")
     yield TitledTable("Description (standard error)", frame)
 
 
-def _cell(row: Row) -> str | None:
+def _cell(row: Row, digits: int) -> str | None:
     value, se = row.pooled
-    return f"{value:z.2f} ({se:.2f})" if row.is_sound else None
+    return f"{value:z.{digits}f} ({se:.{digits}f})" if row.is_sound else None
+
+
+def caption(result: Result) -> str:
+    parts = [own for own in by_variable(result).values() if isinstance(own, Result)]
+    sizes = [len({row.term for row in own.rows}) - 1 for own in parts if not _is_number(own)]
+    sentences = []
+    if len(sizes) < len(parts):
+        sentences.append(
+            "A point is a mean, with its 95% interval. The band around it reaches one standard "
+            "deviation to each side, and so shows how widely the values spread."
+        )
+    if any(0 < size <= len(COLOURS) for size in sizes):
+        sentences.append("A bar of several colours shares out all who have a value by category.")
+    if any(size > len(COLOURS) for size in sizes):
+        sentences.append(f"Variables of over {len(COLOURS)} categories are only in the table.")
+    sentences += ["At the right is the percentage who have no value.", left_out(result)]
+    return " ".join(filter(None, sentences))
+
+
+def findings(result: Result, atlas: Atlas) -> Iterator[str]:
+    """Give a number's mean, or the shares of categories."""
+    is_number = _is_number(result)
+    rows = [r for r in result.rows if (r.term == "mean" if is_number else r.term != MISSING)]
+    axes = Axes() if is_number else AXES["shares"]
+    if rows:
+        yield from estimate_findings(axes, result.with_rows(rows), atlas)
 
 
 VIEWS = Views(
     figures={
         "description": Figure(
-            "Description",
-            "For a number, the point is the mean with its 95% interval, and the band reaches one "
-            "standard deviation to each side. For categories, each bar is 100% of those with a "
-            f"value. Small cells, and variables of over {len(COLOURS)} categories, are left out.",
+            "What values do the variables take?",
+            caption,
             draw,
             stand_in="estimates",
+            findings=findings,
+            leads=True,
         ),
-        "estimates": estimates_figure(Axes(has_own_scales=True)),
+        "estimates": replace(estimates_figure(AXES["describe"]), findings=nothing),
     },
     tables=tables,
     joins_variables=True,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from pisalens.analyses.equity.inclusion import (
     SOCIAL_INCLUSION,
     Inclusion,
 )
+from pisalens.analyses.moments import Mean
 from pisalens.analyses.multilevel.level_weights import school_bounds
 from pisalens.analyses.statistic import OfVariable
 from pisalens.data.keys import COUNTRY, WEIGHT
@@ -22,7 +24,7 @@ from pisalens.data.scope import QUARTER
 from pisalens.design.pooling import Floats
 from pisalens.design.quantiles import quantiles
 from pisalens.design.weighted import centred, covariances, weighted_means
-from pisalens.engine.estimates import Estimates
+from pisalens.engine.estimates import Estimates, Row
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError, listing
@@ -31,6 +33,7 @@ from pisalens.language.variable import Variable, with_inputs
 
 QUARTERS = list(group_labels(4).values())
 GAP = "Top quarter - Bottom quarter"
+MEAN_OF_ALL = "mean of all"
 MANY_UNKNOWN = 0.1
 
 
@@ -40,7 +43,8 @@ class Equity(OfVariable):
     `strength` is the variance that ESCS explains; `resilient` the bottom quarter's students who
     score in the top quarter; `between_schools` the variance between schools; `social_inclusion` the
     variance in ESCS within schools; and `isolation` runs from 0 to 1 as the bottom quarter has
-    schools to itself. Quarters are always the country's.
+    schools to itself. Quarters are always the country's. `mean of all` is the mean score, with the
+    students who lack ESCS.
     """
 
     views: ClassVar[str] = "pisalens.analyses.equity.views:VIEWS"
@@ -57,9 +61,21 @@ class Equity(OfVariable):
         found = plain.run(partial(_terms, score, index), [score, index], f"{score.title}: equity")
         inclusion = Inclusion(plain)
         found = inclusion.filled_in(found, BETWEEN_SCHOOLS, score)
-        found = query.with_average(inclusion.filled_in(found, SOCIAL_INCLUSION, index))
+        found = inclusion.filled_in(found, SOCIAL_INCLUSION, index)
+        found = query.with_average(_with_means(found, Mean(variable=self.text).estimate(plain)))
         notes = (*query.data.background_notes, *_unknown_background(query, index), inclusion.note)
         return replace(found, notes=(*found.notes, *notes))
+
+
+def _with_means(found: Estimates, means: Estimates) -> Estimates:
+    """End each group's rows with its mean, which counts those without a background too."""
+    own = {(row.country, row.group): replace(row, term=MEAN_OF_ALL) for row in means.rows}
+    rows: list[Row] = []
+    for cell, terms in groupby(found.rows, lambda row: (row.country, row.group)):
+        rows += terms
+        if cell in own:
+            rows.append(own[cell])
+    return replace(found, rows=tuple(rows))
 
 
 def _unknown_background(query: Query, index: Variable) -> list[str]:

@@ -1,101 +1,163 @@
 """How proficiency levels are shown: to the left and to the right of the baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import altair as alt
 import polars as pl
 
-from pisalens.engine.estimates import OECD_AVERAGE
+from pisalens.analyses.statistic_axes import AXES
+from pisalens.engine.groups import Scale
 from pisalens.present.atlas import Atlas
-from pisalens.present.cells import pivot_terms, sound_rows
+from pisalens.present.cells import named_cells, pivot_terms, sole_place
+from pisalens.present.estimate_findings import estimate_findings, of_term
 from pisalens.present.figures.base import (
+    INK,
     WIDTH,
     Chart,
     Figure,
     chart,
     country_axis,
+    legend_columns,
     reference_line,
     row_height,
+    rows_axis,
     with_interval,
 )
-from pisalens.present.figures.estimates import Axes, estimates_figure
+from pisalens.present.figures.estimates import estimates_figure, left_out
 from pisalens.present.results import Result
-from pisalens.present.sentences import interval_words, sound_by_country
+from pisalens.present.sentences import (
+    average_among,
+    beside_average,
+    digits_for,
+    in_place,
+    interval_words,
+    sound_by_country,
+)
 from pisalens.present.views import TitledTable, Views
 
 BELOW = ["#7f2704", "#a63603", "#d94801", "#f16913", "#fdae6b"]
 ABOVE = ["#c6dbef", "#9ecae1", "#4292c6", "#2171b5", "#08306b"]
+LEVELS = AXES["levels"]
 
 
 def draw(result: Result, atlas: Atlas) -> Chart | None:
-    if result.by or result.scale is None or (frame := sound_rows(result)).is_empty():
+    frame = named_cells(result, atlas, pl.format("{} {}", "term", with_interval(1, "%")))
+    if (scale := result.scale) is None or frame.is_empty():
         return None
-    levels, baseline = result.scale.names, result.scale.baseline
-    low = (
-        frame.filter(term=result.scale.below_baseline).select("country", low="estimate").sort("low")
+    low = frame.filter(term=scale.below_baseline).select("country", "name", low="estimate")
+    y = rows_axis(low["name"].to_list())
+    if frame["series"].n_unique() < 2:
+        y = country_axis(atlas, low.sort("low")["country"].to_list())
+    parts = frame.filter(pl.col("term").is_in(scale.names))
+    parts = parts.join(low, on=["country", "name"], maintain_order="left")
+    end = pl.col("estimate").cum_sum().over("name") - pl.col("low")
+    parts = parts.with_columns(start=end - pl.col("estimate"), end=end)
+    shades = BELOW[-scale.baseline :] + ABOVE[scale.baseline - len(scale.names) :]
+    colour = alt.Color(
+        "term:N",
+        scale=alt.Scale(domain=scale.names, range=shades),
+        legend=alt.Legend(title=None, columns=min(legend_columns(scale.names), 5)),
     )
-    frame = frame.filter(pl.col("term").is_in(levels)).join(
-        low, on="country", maintain_order="left"
+    x = alt.X(
+        "start:Q",
+        title="Percent short of basic skills (left), and with them (right)",
+        scale=alt.Scale(padding=26, nice=False),
+        axis=alt.Axis(labelExpr="abs(datum.value)", tickCount=8),
     )
-    frame = frame.with_columns(end=pl.col("estimate").cum_sum().over("country") - pl.col("low"))
-    frame = atlas.named(
-        frame.with_columns(start=pl.col("end") - pl.col("estimate")),
-        pl.format("{} {}", "term", with_interval(1, "%")),
+    bars = chart(parts, "name", "start", "end", "term", "tip").mark_bar()
+    digits = digits_for(r for r in result.rows if r.term == scale.below_baseline and r.is_sound)
+    texts = pl.Series("text", [f"{value:.{digits}f}%" for value in low["low"]])
+    values = chart(low.with_columns(texts, start=-pl.col("low")), "name", "start", "text")
+    values = values.mark_text(align="right", dx=-3, color=INK, fontSize=10, aria=False)
+    return alt.layer(
+        bars.encode(x=x, x2="end:Q", y=y, color=colour),
+        values.encode(x=x, y=y, text="text:N"),
+        reference_line(0),
+    ).properties(
+        title=sole_place(frame, atlas),
+        width=WIDTH,
+        height=max(row_height(low.height) * low.height, 28),
     )
-    colours = alt.Scale(domain=levels, range=BELOW[-baseline:] + ABOVE[-(len(levels) - baseline) :])
-    bars = (
-        chart(frame, "name", "start", "end", "term", "tip")
-        .mark_bar()
-        .encode(
-            x=alt.X(
-                "start:Q",
-                title=f"Percent of {result.respondents.plural} below and from {levels[baseline]}",
-                axis=alt.Axis(labelExpr="abs(datum.value)", tickCount=8),
-            ),
-            x2="end:Q",
-            y=country_axis(atlas, low["country"].to_list()),
-            color=alt.Color("term:N", scale=colours, legend=alt.Legend(title=None, columns=5)),
+
+
+def caption(result: Result) -> str:
+    who = result.respondents.plural
+    text = (
+        f"The survey cuts its scale into levels: the higher the level, the harder the tasks that "
+        f"{who} can do. Each bar holds all of the {who}."
+    )
+    if scale := result.scale:
+        text += (
+            f" Those left of the line, whose percentage is written there, do not reach "
+            f"{_named(scale.names[scale.baseline])}, which stands for basic skills and starts at "
+            f"{scale.bounds[scale.baseline - 1]:.0f} points."
         )
-    )
-    return (bars + reference_line(0)).properties(
-        width=WIDTH, height=max(row_height(low.height) * low.height, 28)
-    )
+    return f"{text} {left_out(result)}".strip()
 
 
-FIGURE = Figure(
-    "Proficiency levels",
-    "Each bar is 100% of a country. The part to the left of the line falls short of the baseline "
-    "level.",
-    draw,
-)
+def _named(level: str) -> str:
+    return f"the {level}" if level.endswith("benchmark") else level
 
 
 def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
-    headings = {row.term: row.term for row in result.rows}
-    yield TitledTable("Percent at each level (standard error)", pivot_terms(result, headings, 1))
+    headings = {term: own.label for term, own in LEVELS.wordings(result).items()}
+    frame = pivot_terms(result, headings, 1, atlas)
+    yield TitledTable("Percent at each level (standard error)", frame)
+    if result.scale:
+        yield TitledTable("What the levels mean", _meanings(result.scale))
+
+
+def _meanings(scale: Scale) -> pl.DataFrame:
+    rows = []
+    for place, name in enumerate(scale.names):
+        scores = f"From {scale.bounds[place - 1]:.0f}" if place else f"Under {scale.bounds[0]:.0f}"
+        meaning = "Basic skills" if place == scale.baseline else "More than basic skills"
+        if place < scale.baseline:
+            meaning = "Low performers, short of basic skills"
+        elif place >= scale.top:
+            meaning = "Top performers, who can do the hardest tasks"
+        rows.append((name, scores, meaning))
+    return pl.DataFrame(rows, ["Level", "Score", "Meaning"], orient="row")
 
 
 def findings(result: Result, atlas: Atlas) -> Iterator[str]:
-    code = atlas.sole_country
-    if result.scale is None:
+    if (scale := result.scale) is None:
         return
-    term = result.scale.below_baseline
-    rows = sound_by_country(result, term)
-    average = next((country for country in rows if country not in atlas.names), "")
-    if not (row := rows.get(code or average)):
+    code, low = atlas.sole_country, scale.below_baseline
+    if result.by or (code and code not in sound_by_country(result, low)):
+        yield from estimate_findings(LEVELS, result, atlas)
         return
-    if code:
-        place = atlas.name(code)
-    else:
-        place = "the average OECD country" if average == OECD_AVERAGE else "the average country"
-    yield (
-        f"In {place}, {row.pooled[0]:.0f}% of {result.respondents.plural} "
-        f"{interval_words(row, '%')} fall short of the baseline, {term.removeprefix('Below ')}."
-    )
+    wordings, who = LEVELS.wordings(result), result.respondents.plural
+    top = next(term for term, own in wordings.items() if own.is_key and term != low)
+    claims = {low: f"fall short of basic skills (b{low[1:]})", top: f"are top performers ({top})"}
+    for term, claim in claims.items():
+        rows = sound_by_country(result, term)
+        if not (own := rows.get(code or "")):
+            yield from of_term([*rows.values()], wordings[term], atlas)
+            continue
+        digits, average = digits_for(rows.values()), average_among(rows.values(), atlas)
+        beside = beside_average(own, average, atlas, digits, "%").replace(",", ", a share", 1)
+        yield (
+            f"{in_place(own.country, atlas)}, {own.pooled[0]:.{digits}f}% of {who} "
+            f"{interval_words(own, '%', digits)} {claim}{beside}."
+        )
+
+
+def _of_own_bounds(result: Result, atlas: Atlas) -> Iterable[str]:
+    return () if result.scale else estimate_findings(LEVELS, result, atlas)
 
 
 VIEWS = Views(
-    figures={"levels": FIGURE, "estimates": estimates_figure(Axes())},
+    figures={
+        "levels": Figure(
+            "How many lack basic skills, and how many excel?",
+            caption,
+            draw,
+            findings=findings,
+            leads=True,
+        ),
+        "estimates": replace(estimates_figure(LEVELS), findings=_of_own_bounds),
+    },
     tables=tables,
-    findings=findings,
 )

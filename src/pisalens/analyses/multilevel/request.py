@@ -44,7 +44,6 @@ class Multilevel(Statistic):
     """
 
     views: ClassVar[str] = "pisalens.analyses.multilevel.views:VIEWS"
-    has_mixed_units: ClassVar[bool] = True
 
     formula: str = argument(
         'Such as "read ~ ESCS + (1 | school)". For a random slope, write (1 + ESCS | school), or '

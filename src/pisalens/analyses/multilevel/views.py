@@ -1,19 +1,24 @@
 """How a two-level model is shown: its terms, and its variance within and between schools."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import partial
 
 import altair as alt
 import polars as pl
 
+from pisalens.analyses import coefficients
 from pisalens.analyses.multilevel.terms import (
     BETWEEN,
     EXPLAINED_BETWEEN,
     EXPLAINED_WITHIN,
+    ICC,
     WITHIN,
 )
+from pisalens.analyses.statistic_axes import MODEL_AXES, is_slope
 from pisalens.engine.estimates import SMALL_CELL
 from pisalens.present.atlas import Atlas
 from pisalens.present.default_views import plain_table
+from pisalens.present.estimate_findings import across_groups, of_term
 from pisalens.present.figures.base import (
     COLOURS,
     INK,
@@ -26,8 +31,9 @@ from pisalens.present.figures.base import (
     row_height,
     rows_axis,
 )
-from pisalens.present.figures.estimates import Axes, estimates_figure
 from pisalens.present.results import Result
+from pisalens.present.sentences import in_place
+from pisalens.present.terms import PERCENT, Wording
 from pisalens.present.views import Views
 
 SIDES = {WITHIN: "Within schools", BETWEEN: "Between schools"}
@@ -58,7 +64,7 @@ def draw_variance(result: Result, atlas: Atlas) -> Chart | None:
         chart(pl.concat([explained, frame]), "name", "end", "side", "tip")
         .mark_bar()
         .encode(
-            x=alt.X("end:Q", title="Variance", axis=axis, stack=None),
+            x=alt.X("end:Q", title="Size of the differences (variance)", axis=axis, stack=None),
             y=y,
             color=alt.Color("side:N", scale=scale, title=None),
         )
@@ -102,19 +108,43 @@ def _bars(result: Result) -> pl.DataFrame:
     return pl.DataFrame(bars).fill_nan(None)
 
 
-_IS_CONTRAST = ~pl.col("term").is_in(["Intercept", *SIDES, "icc"])
+def _caption(result: Result) -> str:
+    text = (
+        f"The bar to the left shows how much {result.respondents.plural} differ within a school, "
+        "and the bar to the right how much the schools differ. The black lines are 95% intervals."
+    )
+    if (bars := _bars(result)).height and bars["whole"].count():
+        text += " A grey end is the part that the model's predictors explain."
+    return text
+
+
+def _findings(result: Result, atlas: Atlas) -> Iterator[str]:
+    if any(row.term.startswith("var(") and row.term not in SIDES for row in result.rows):
+        return
+    rows = [row for row in result.rows if row.term == ICC]
+    sound, code = [row for row in rows if row.is_sound], atlas.sole_country
+    if code and all(row.country != code for row in sound):
+        reasons = [flag for row in rows if row.country == code for flag in row.flags]
+        because = f" ({reasons[0]})" if reasons else ""
+        yield f"{in_place(code, atlas)}, the share between schools has no usable estimate{because}."
+        return
+    has_predictors = any(is_slope(row.term) for row in result.rows)
+    left = " that the predictors leave unexplained" if has_predictors else ""
+    wording = Wording("", f"the schools' share of the differences{left}", PERCENT)
+    yield from (across_groups if result.by else of_term)(sound, wording, atlas)
+
+
 VIEWS = Views(
     figures={
-        "estimates": replace(
-            estimates_figure(Axes(is_contrast=_IS_CONTRAST, has_own_scales=True)), is_fallback=False
-        ),
+        "estimates": coefficients.TOGETHER,
+        "by_country": coefficients.BY_COUNTRY,
         "variance": Figure(
-            "Variance within and between schools",
-            "The bar to the left shows how much people differ within a school, and the bar to the "
-            "right how much the schools differ, beyond what the model's predictors explain. Lines "
-            "are 95% intervals. Any grey end is the part that the predictors explain.",
+            "Do the differences lie within schools, or between them?",
+            _caption,
             draw_variance,
+            findings=_findings,
+            leads=True,
         ),
     },
-    tables=plain_table,
+    tables=partial(plain_table, MODEL_AXES),
 )

@@ -1,148 +1,177 @@
-"""How a ranking is shown: the countries in order of their mean."""
+"""How a ranking is shown: the countries in order of their mean, and who ranks about the same."""
 
-from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import altair as alt
 import polars as pl
 
+from pisalens.analyses.statistic_axes import MEAN_AXES
 from pisalens.engine.estimates import Row, counted
-from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
-from pisalens.present.cells import sound_rows, with_se
-from pisalens.present.figures.base import (
-    GREY,
-    Chart,
-    Figure,
-    chart,
-    country_axis,
-    intervals,
-    with_interval,
-)
-from pisalens.present.figures.estimates import Axes, estimates_figure
+from pisalens.present.cells import table_digits, with_se, without_empty_columns
+from pisalens.present.estimate_findings import of_term
+from pisalens.present.figures.base import Chart, Figure, chart, country_axis
+from pisalens.present.figures.estimates import for_groups, valued_intervals, worded_rows
+from pisalens.present.figures.picked import ALL_COUNTRIES, about
 from pisalens.present.results import Result
-from pisalens.present.sentences import clear_sign, interval_words, sound_by_country
+from pisalens.present.sentences import (
+    amount,
+    average_among,
+    beside_average,
+    capitalised,
+    digits_for,
+    kind_of,
+    ordinal,
+    span,
+)
+from pisalens.present.terms import POINTS, unit_of_variable
 from pisalens.present.views import TitledTable, Views
 from pisalens.text import split_codes
 
-
-def _measure(result: Result) -> str:
-    return "Mean score" if result.is_of_scores else result.title
+PEER_BAND = "#e3eef7"
 
 
-def _number(result: Result, value: float) -> str:
-    """Whole points suit a score. An answer's scale may be far shorter."""
-    return f"{value:.0f}" if result.is_of_scores else f"{value:.2f}"
+class Standing(NamedTuple):
+    """Where a country stands among those that are ranked with it."""
+
+    rank: int
+    best: int
+    worst: int
+    """The ranks that chance allows lie below all that are clearly higher, and above the lower."""
+    peers: list[str]
+    """Those from which it cannot be told apart, the highest first."""
+
+
+def standings(result: Result) -> dict[tuple[str, tuple[str, ...]], Standing]:
+    """Find the standing of each country in each group."""
+    cells = zip(result.rows, result.table["rank"], result.table["not_different_from"], strict=True)
+    ranked = {(row.country, row.group): (rank, alike) for row, rank, alike in cells if rank}
+    found = {}
+    for (code, group), (rank, alike) in ranked.items():
+        peers = split_codes(alike or "")
+        above = sum(ranked[peer, group][0] < rank for peer in peers)
+        found[code, group] = Standing(rank, rank - above, rank + len(peers) - above, peers)
+    return found
 
 
 def draw(result: Result, atlas: Atlas) -> Chart | None:
     if result.by:
         return None
-    frame = atlas.named(sound_rows(result), with_interval(1)).sort("estimate", descending=True)
+    frame = worded_rows(MEAN_AXES, result, atlas).sort("estimate", descending=True)
     y = country_axis(atlas, frame["country"].to_list())
-    points = intervals(frame, y, _measure(result))
-    values = chart(
-        frame.with_columns(text=pl.Series([_number(result, v) for v in frame["estimate"]])),
-        "name",
-        "ci_high",
-        "text",
-        "tip",
-    )
-    layers = [
-        points,
-        values.mark_text(align="left", dx=5, color=GREY, fontSize=10).encode(
-            x="ci_high:Q", y=y, text="text:N"
-        ),
+    drawn = valued_intervals(frame, y, frame["label"][0])
+    if len(places := standings(result)) < 2:
+        return drawn
+    pairs = [
+        (code, atlas.name(alike), f"Not clearly different from {atlas.in_a_sentence(code)}")
+        for (code, _), own in places.items()
+        for alike in (code, *own.peers)
     ]
-    if not (breaks := frame.filter("above_next")).is_empty():
-        below = alt.Y("name:N", bandPosition=1)
-        rules = chart(breaks, "name").mark_rule(
-            color=GREY, strokeDash=[2, 3], strokeWidth=0.7, aria=False
-        )
-        layers.insert(0, rules.encode(y=below))
-    return alt.layer(*layers)
+    peers = pl.DataFrame(pairs, ["country", "name", "meaning"], orient="row")
+    of_first = about(peers.filter(country=peers["country"][0]), ALL_COUNTRIES)
+    bands = chart(pl.concat([about(peers), of_first]), "name", "meaning")
+    colour = alt.Fill("meaning:N", scale=alt.Scale(range=[PEER_BAND]), title=None)
+    drawn.layer = [bands.mark_rect(aria=False).encode(y=y, fill=colour), *drawn.layer]
+    return drawn
 
 
-FIGURE = Figure(
-    "Countries by their mean",
-    "Each point is a mean, and its line the 95% interval. A dotted rule marks a country that lies "
-    "significantly above the next; where there is none, their order could be chance.",
-    draw,
-)
+def caption(result: Result) -> str:
+    text = "Each point is a mean, and its line the 95% interval."
+    if len(standings(result)) < 2:
+        return text
+    return (
+        f"{text} Each country tested only a sample, so the order of close neighbours could be "
+        "chance."
+    )
 
 
 def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
-    alike = [
-        listing(map(atlas.name, split_codes(codes or "")), 6)
-        for codes in result.table["not_different_from"]
-    ]
-    frame = with_se(result.table, 1).with_columns(pl.Series("Cannot be told from", alike))
-    yield TitledTable(
-        f"{_measure(result)} (standard error)",
-        frame.select(
-            "rank",
-            "country",
-            *result.by,
-            pl.col("text").alias("Mean"),
-            *counted(result.respondents),
-            "Cannot be told from",
-        ),
+    places, label = standings(result), MEAN_AXES.wordings(result)["mean"].label
+    own = [places.get((row.country, row.group)) for row in result.rows]
+    if len({code for code, _ in places}) < 2:
+        own = [None] * len(own)
+    frame = with_se(result.table, table_digits(result.rows)["mean"]).select(
+        pl.Series("Rank", [each and each.rank for each in own], pl.Int64),
+        "country",
+        *result.by,
+        pl.col("text").alias(f"{label} (standard error)"),
+        pl.Series("Possible ranks", [e and span(e.best, e.worst) for e in own], pl.String),
+        *counted(result.respondents),
+        pl.Series("Not clearly different from", [_names(each, atlas) for each in own], pl.String),
     )
+    title = f"{label}s, highest first" if any(own) else label
+    yield TitledTable(title, without_empty_columns(frame))
+
+
+def _names(standing: Standing | None, atlas: Atlas) -> str | None:
+    if standing is None:
+        return None
+    return ", ".join(map(atlas.name, standing.peers)) or "None"
 
 
 def findings(result: Result, atlas: Atlas) -> Iterator[str]:
-    code = atlas.sole_country
-    rows = sound_by_country(result, "mean")
-    ranked = [row for row in rows.values() if row.country in atlas.names]
-    if not result.is_of_scores:
-        yield from _range_of_means(result, ranked, atlas)
-    elif own := rows.get(code or ""):
-        text = (
-            f"{result.respondents.plural.capitalize()} in {atlas.name(own.country)} score "
-            f"{own.pooled[0]:.0f} on average {interval_words(own)}"
+    if result.by:
+        return
+    places, rows = standings(result), {row.country: row for row in result.rows}
+    wording = MEAN_AXES.wordings(result)["mean"]
+    code = atlas.sole_country or atlas.sole_among([code for code, _ in places])
+    if code and code not in rows:
+        yield capitalised(
+            f"{atlas.in_a_sentence(code)} is not ranked: too few of its "
+            f"{' or '.join(counted(result.respondents))} have a result."
         )
-        for average in (row for row in rows.values() if row.country not in atlas.names):
-            difference, name = (
-                own.minus(average, ""),
-                average.country.replace("Average", "countries' average"),
+    elif code:
+        yield from _of_country(result, rows[code], places[code, ()], len(places), atlas)
+    elif places and all(len(own.peers) == len(places) - 1 for own in places.values()):
+        kind = kind_of(code for code, _ in places)
+        yield f"The {wording.label.lower()}s of the {len(places)} {kind} cannot be told apart."
+    elif places:
+        yield from of_term(result.rows, wording, atlas)
+        (first, _), top = next(iter(places.items()))
+        if top.peers:
+            yield capitalised(
+                f"{atlas.in_a_sentence(first)} is not clearly ahead of "
+                f"{atlas.listed(top.peers, len(top.peers))}."
             )
-            places = {1: "above", -1: "below"}
-            text += (
-                f", {abs(difference.pooled[0]):.0f} points {places[clear_sign(difference)]}"
-                if clear_sign(difference)
-                else ", which cannot be told from"
-            )
-            text += f" the {name} of {average.pooled[0]:.0f}"
-        signs = Counter(clear_sign(row.minus(own, "")) for row in ranked if row is not own)
-        text += "."
-        if signs:
-            text += (
-                f" Scores are clearly higher in {signs[1] or 'none'} of the other countries, and "
-                f"clearly lower in {signs[-1] or 'none'}."
-            )
-        yield text
+
+
+def _of_country(
+    result: Result, row: Row, standing: Standing, count: int, atlas: Atlas
+) -> Iterator[str]:
+    digits, name = digits_for(result.rows), atlas.in_a_sentence(row.country)
+    if unit_of_variable(result) == POINTS:
+        mean, interval = amount(row, digits).split(" ", 1)
+        who = result.respondents.plural.capitalize()
+        text = f"{who} in {name} score {mean} on average {interval}"
     else:
-        yield from _range_of_means(result, ranked, atlas)
-
-
-def _range_of_means(result: Result, ranked: list[Row], atlas: Atlas) -> Iterator[str]:
-    means = "mean scores" if result.is_of_scores else "means"
-    if len(ranked) > 1 and clear_sign(ranked[0].minus(ranked[-1], "")):
-        ends = [
-            [row.country for row in ranked if not clear_sign(row.minus(end, ""))]
-            for end in (ranked[0], ranked[-1])
-        ]
-        low, high = (_number(result, row.pooled[0]) for row in (ranked[-1], ranked[0]))
-        yield (
-            f"{means.capitalize()} run from {low} to {high}. They are highest in "
-            f"{atlas.listed(ends[0])}, and lowest in {atlas.listed(ends[1])}."
+        text = f"In {name}, the mean is {amount(row, digits)}"
+    text += f"{beside_average(row, average_among(result.rows, atlas), atlas, digits)}."
+    if count < 2:
+        yield text
+        return
+    kind = kind_of(own.country for own in result.rows if own.country in atlas.names)
+    text += f" That ranks {ordinal(standing.rank)} of {count} {kind}"
+    if standing.peers:
+        text += (
+            f"; chance allows any rank from {ordinal(standing.best)} to {ordinal(standing.worst)}"
         )
-    elif len(ranked) > 1:
-        yield f"The countries' {means} cannot be told apart."
+    yield f"{text}."
+    if standing.peers:
+        peers = atlas.listed(standing.peers, len(standing.peers))
+        yield capitalised(f"{name} is not clearly different from {peers}.")
+    else:
+        yield capitalised(
+            f"{name} differs clearly from {'the other' if count == 2 else 'each of the others'}."
+        )
 
 
 VIEWS = Views(
-    figures={"ranking": FIGURE, "estimates": estimates_figure(Axes())},
+    figures={
+        "ranking": Figure(
+            "How high are the results?", caption, draw, findings=findings, leads=True
+        ),
+        "estimates": for_groups(MEAN_AXES),
+    },
     tables=tables,
-    findings=findings,
 )

@@ -14,7 +14,8 @@ from pisalens.present.figures.base import (
     panel,
     with_interval,
 )
-from pisalens.present.figures.estimates import MOST_PANELS
+from pisalens.present.figures.estimates import MOST_PANELS, heading
+from pisalens.present.figures.picked import ALL_COUNTRIES, about
 from pisalens.present.results import Result
 
 MOST_BANDS = 6
@@ -60,27 +61,38 @@ def _panels(
     )
     if is_one_country:
         frame = frame.with_columns(line="within")
-    is_marked = pl.lit(True)
-    if not is_one_country and frame["line"].n_unique() > MOST_BANDS:
-        # Of many countries, only an average and the one in focus stand out from the grey.
-        is_marked = ~pl.col("country").is_in([c for c in atlas.names if c != atlas.focus])
-    frame = frame.with_columns(is_marked=is_marked)
-    lines = frame.filter("is_marked")["line"].unique(maintain_order=True).to_list()
-    if not lines or len(lines) > len(COLOURS):
+    marked, others = frame, frame.clear()
+    count = frame["line"].n_unique()
+    if not is_one_country and count > MOST_BANDS:
+        # Of many countries, only an average and the one that is picked stand out from the grey.
+        is_country = pl.col("country").is_in([*atlas.names])
+        others, average = frame.filter(is_country), frame.filter(~is_country)
+        choices = [*others["country"].unique(maintain_order=True), ALL_COUNTRIES]
+        marked = pl.concat([about(others), *(about(average, code) for code in choices)])
+        count = frame["within"].n_unique() * (2 if average.height else 1)
+    if count > len(COLOURS):
         return None
-    parts = frame.partition_by("panel", maintain_order=True)[:MOST_PANELS]
-    width = WIDTH if len(parts) == 1 else 220
-    drawn = [
-        panel(_lines(own, lines, axis, measure, has_zero, width), own["panel"][0]) for own in parts
-    ]
+    names = frame["panel"].unique(maintain_order=True)[:MOST_PANELS]
+    width, drawn = WIDTH if len(names) == 1 else 220, []
+    for name in names:
+        own, rest = marked.filter(panel=name), others.filter(panel=name)
+        lines = _lines(own, rest, axis, measure, has_zero, count <= MOST_BANDS, width)
+        drawn.append(panel(lines, heading(name, width)))
     return alt.concat(*drawn, columns=3).properties(
         title=frame["name"][0] if is_one_country else ""
     )
 
 
 def _lines(
-    frame: pl.DataFrame, lines: list[str], axis: str, measure: str, has_zero: bool, width: int
+    frame: pl.DataFrame,
+    behind: pl.DataFrame,
+    axis: str,
+    measure: str,
+    has_zero: bool,
+    has_bands: bool,
+    width: int,
 ) -> alt.LayerChart:
+    lines = frame["line"].unique().to_list()
     ticks = sorted(frame["x"].unique())
     x = alt.X(
         "x:Q",
@@ -91,19 +103,20 @@ def _lines(
     y = alt.Y("estimate:Q", title=measure, scale=alt.Scale(zero=has_zero))
     colour = alt.Color(
         "line:N",
-        scale=alt.Scale(domain=lines, range=COLOURS),
+        sort=None,
+        scale=alt.Scale(range=COLOURS),
         legend=alt.Legend(title=None, symbolOpacity=1, columns=legend_columns(lines))
         if any(lines)
         else None,
     )
     columns = ("x", "estimate", "line", "tip")
-    marked = chart(frame.filter("is_marked"), *columns, "ci_low", "ci_high").encode(x, color=colour)
-    others = chart(frame.filter(~pl.col("is_marked")), *columns).encode(x, y, detail="line:N")
+    marked = chart(frame, *columns, "ci_low", "ci_high").encode(x, color=colour)
+    others = chart(behind, *columns).encode(x, y, detail="line:N")
     layers = [others.mark_line(color=GREY, opacity=0.35, strokeWidth=0.8)]
     if has_zero:
         zero = chart(pl.DataFrame({"estimate": [0.0]}))
         layers.append(zero.mark_rule(color=GREY, aria=False).encode(y))
-    if len(lines) <= MOST_BANDS:
+    if has_bands:
         layers.append(
             marked.mark_area(opacity=0.16).encode(
                 y=alt.Y("ci_low:Q", title=measure), y2="ci_high:Q"

@@ -49,7 +49,6 @@ class Regress(Statistic):
     """
 
     views: ClassVar[str] = "pisalens.analyses.regression.views:VIEWS"
-    has_mixed_units: ClassVar[bool] = True
 
     formula: str | Sequence[str] = argument(
         'Such as "read ~ ESCS * sex" or "math >= 420.07 ~ ESCS + IMMIG"; or several, with commas. '

@@ -7,6 +7,7 @@ from functools import partial
 import altair as alt
 import polars as pl
 
+from pisalens.analyses import coefficients
 from pisalens.analyses.regression import curves
 from pisalens.analyses.regression.term_names import (
     KINDS,
@@ -15,22 +16,31 @@ from pisalens.analyses.regression.term_names import (
     MODEL,
     ODDS,
     PREDICTED,
-    R2,
     R2_WITHIN,
     STANDARDISED,
     TEST,
 )
+from pisalens.analyses.statistic_axes import MODEL_AXES
 from pisalens.present.atlas import Atlas
 from pisalens.present.default_views import plain_table
 from pisalens.present.figures.base import Chart, Figure
-from pisalens.present.figures.estimates import NO_TERM, Axes, estimates_figure
+from pisalens.present.figures.estimates import POINTS_AND_LINES, draw_estimates, left_out
 from pisalens.present.results import Result
+from pisalens.present.terms import NO_TERM, Axes
 from pisalens.present.views import Views
 
-CURVES = "Of many countries, each is a grey line. Small cells are left out."
-INTERVALS = "Each line is a 95% interval. Small cells are left out."
-_IS_LEVEL = pl.col("term").str.ends_with("Intercept") | pl.col("term").is_in([R2, R2_WITHIN])
-COEFFICIENTS = estimates_figure(Axes(is_contrast=~_IS_LEVEL, has_own_scales=True))
+_LEVELS = Axes(is_contrast=NO_TERM, words=MODEL_AXES.words, more_digits=1)
+_CONTRASTS = replace(_LEVELS, is_contrast=pl.lit(True))
+
+
+def _caption(meaning: str, result: Result) -> str:
+    return " ".join(filter(None, [meaning, POINTS_AND_LINES, left_out(result)]))
+
+
+def _curve_caption(meaning: str, result: Result) -> str:
+    is_crowded = len({row.country for row in result.rows}) > 1
+    grey = "Any grey lines are the other countries." if is_crowded else ""
+    return " ".join(filter(None, [meaning, grey, left_out(result)]))
 
 
 def _of_kind(result: Result, kind: str) -> Result:
@@ -47,23 +57,18 @@ def _intervals(kind: str, axes: Axes, result: Result, atlas: Atlas) -> Chart | N
     if kind == LOST and own.by[-1:] == (MODEL,):
         rows = tuple(replace(row, group=row.group[:-1]) for row in own.rows)
         own = replace(own, by=own.by[:-1], groups=own.groups[:-1], rows=rows)
-    return estimates_figure(axes).draw(own, atlas)
+    return draw_estimates(axes, own, atlas)
 
 
 def _predicted(result: Result, atlas: Atlas) -> Chart | None:
     along_a_number = curves.predictions(_of_kind(result, PREDICTED), atlas)
-    return along_a_number or _intervals(PREDICTED, Axes(is_contrast=NO_TERM), result, atlas)
+    return along_a_number or _intervals(PREDICTED, _LEVELS, result, atlas)
 
 
 def _quantiles(result: Result, atlas: Atlas) -> alt.ConcatChart | None:
     if result.run.settings.get("family") != "quantile":
         return None
     return curves.quantiles(_of_kind(result, ""), atlas)
-
-
-def _coefficients(result: Result, atlas: Atlas) -> Chart | None:
-    rows = sorted(_of_kind(result, "").rows, key=lambda row: row.term in (R2, R2_WITHIN))
-    return COEFFICIENTS.draw(result.with_rows(rows), atlas)
 
 
 def _methods(result: Result) -> Iterator[str]:
@@ -94,46 +99,64 @@ def _methods(result: Result) -> Iterator[str]:
         )
 
 
-_CONTRASTS = Axes(is_contrast=pl.lit(True))
 VIEWS = Views(
     figures={
         "predicted": Figure(
-            "Predicted values",
-            "The average outcome that the model expects if everyone had this value, and were "
-            f"otherwise as observed, with its 95% interval. {CURVES}",
+            "Predicted values: what outcome does the model expect?",
+            partial(
+                _curve_caption,
+                "Each point is the average outcome that the model expects if everyone had this "
+                "value, and were otherwise as observed. A line or band around it is its 95% "
+                "interval.",
+            ),
             _predicted,
         ),
         "margins": Figure(
-            "Average marginal effects",
-            "How much the outcome, or its probability, differs on average with one unit more of a "
-            f"number, or between a category and its reference. {INTERVALS}",
+            "Marginal effects: how much does the outcome differ on average?",
+            partial(
+                _caption,
+                "This is how much the outcome, or its probability, differs on average with one "
+                "unit more of a number, or between a category and the one that it is compared "
+                "with.",
+            ),
             partial(_intervals, MARGIN, _CONTRASTS),
         ),
         "odds": Figure(
-            "Odds ratios",
-            "How many times as high the odds are with one unit more of a number, or in a category "
-            f"against its reference. At 1 they are the same. {INTERVALS}",
+            "Odds ratios: what makes the outcome more or less likely?",
+            partial(
+                _caption,
+                "Right of 1, the outcome is more likely with one unit more of a number, or in this "
+                "category than in the one that it is compared with. Left of 1, it is less likely.",
+            ),
             partial(_intervals, ODDS, replace(_CONTRASTS, are_ratios=True)),
         ),
         "standardised": Figure(
-            "Standardised coefficients",
-            "By how many standard deviations the outcome differs with one standard deviation more "
-            f"of each term. {INTERVALS}",
+            "Standardised coefficients: which links are the strongest?",
+            partial(
+                _caption,
+                "All variables are put on one scale, that of their standard deviations. The "
+                "further a point is from zero, the stronger the link.",
+            ),
             partial(_intervals, STANDARDISED, _CONTRASTS),
         ),
         "quantiles": Figure(
-            "Coefficients at each percentile",
-            "A flat line means that a term goes with the same difference at the bottom of the "
-            f"outcome as at its top. Bands are 95% intervals. {CURVES}",
+            "Are the links the same at each percentile?",
+            partial(
+                _curve_caption,
+                "A flat line means that a variable goes with the same difference at the bottom of "
+                "the outcome as at its top. A band around a line is its 95% interval.",
+            ),
             _quantiles,
         ),
-        "estimates": replace(COEFFICIENTS, draw=_coefficients, is_fallback=False),
+        "estimates": coefficients.TOGETHER,
+        "by_country": coefficients.BY_COUNTRY,
         "losses": Figure(
-            "Percentage who lack each variable",
-            f"The weighted percentage who have no value for it. {INTERVALS}",
+            "What percentage lack each variable?",
+            partial(_caption, "The further right a point, the more have no value for it."),
             partial(_intervals, LOST, Axes(is_contrast=NO_TERM, starts_at_zero=True)),
+            is_diagnostic=True,
         ),
     },
-    tables=plain_table,
+    tables=partial(plain_table, MODEL_AXES),
     methods=_methods,
 )

@@ -46,6 +46,7 @@ class Trend(Wrapping):
     """
 
     takes: ClassVar[Takes] = Takes.SEVERAL
+    views: ClassVar[str] = "pisalens.analyses.trend.views:VIEWS"
 
     of: Subject | None = option(
         None, "What the statistic takes: a variable, two, or a formula; by default the main score."
@@ -77,7 +78,7 @@ class Trend(Wrapping):
             parts[name] = replace(found, extra_columns=tuple(each.columns_for(found.rows)))
         estimates = stacked(parts)
         run = replace(
-            Run.on(opened[max(opened)], self.command(), self.settings(), self.chosen_views()),
+            Run.on(opened[max(opened)], self.command(), self.settings(), self.views),
             source=estimates.source,
             inputs=tuple(entry for own in opened.values() for entry in own.inputs),
         )
