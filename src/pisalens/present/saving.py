@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from pisalens.files import user_path
 from pisalens.present.figures.picked import for_country
 from pisalens.present.folder import EDITABLE, write_folder
@@ -57,6 +59,9 @@ def save(
                 advance(1)
         vega = start_packing_vega(start) if started else str
         files |= {f"tables/{name}.csv": to_csv(frame).encode() for name, frame in tables.items()}
+        if names := report.run.country_names:
+            countries = pl.DataFrame({"country": [*names], "name": [*names.values()]})
+            files["countries.csv"] = to_csv(countries).encode()
         files["tables.xlsx"] = to_workbook(report, tables)
         found = {id(part): findings_for_each(part, report.atlas, choices) for part in report.parts}
         shown: dict[int, list[Shown]] = {id(part): [] for part in report.parts}

@@ -1,6 +1,7 @@
 """All tables as one formatted workbook."""
 
 import io
+from collections.abc import Mapping
 from functools import partial
 
 import polars as pl
@@ -12,6 +13,8 @@ from pisalens.present.report import Document
 from pisalens.text import printable
 
 MOST_ROWS = 1_000_000
+MOST_NAMES, LONGEST_NAME = 200, 60
+"""Excel limits the number and the length of a workbook's formats."""
 
 
 def to_workbook(report: Document, tables: dict[str, pl.DataFrame]) -> bytes:
@@ -32,18 +35,35 @@ def to_workbook(report: Document, tables: dict[str, pl.DataFrame]) -> bytes:
         ]
         for row, note in enumerate([*report.notes, *too_long], 2):
             _write_text(about, row, 0, note)
+        names = report.run.country_names if len(report.run.country_names) <= MOST_NAMES else {}
+        named = {code: book.add_format(_with_name(code, name)) for code, name in names.items()}
         for name, frame in tables.items():
             if frame.height <= MOST_ROWS:
-                _write_table(book.add_worksheet(name), frame, heading, decimals)
+                _write_table(book.add_worksheet(name), frame, heading, decimals, named)
     return content.getvalue()
 
 
-def _write_table(sheet: Worksheet, frame: pl.DataFrame, heading: Format, decimals: Format) -> None:
+def _with_name(code: str, name: str) -> dict[str, str]:
+    """Make a format that shows a country's name after its code. A script still reads the code."""
+    shown = printable(name)[:LONGEST_NAME].replace('"', "'")
+    return {} if name == code else {"num_format": f'@"  {shown}"'}
+
+
+def _write_table(
+    sheet: Worksheet,
+    frame: pl.DataFrame,
+    heading: Format,
+    decimals: Format,
+    named: Mapping[str, Format],
+) -> None:
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, frame.height, frame.width - 1)
     for column, values in enumerate(frame):
         style = decimals if values.dtype.is_float() else None
-        sheet.set_column(column, column, _width(values), style)
+        holds_countries = values.dtype == pl.String and (
+            values.name == "country" or values.is_in([*named]).all()
+        )
+        sheet.set_column(column, column, 28 if holds_countries else _width(values), style)
         _write_text(sheet, 0, column, values.name, heading)
         # Writing by type keeps text as text, whatever it starts with.
         if values.dtype.is_numeric():
@@ -53,7 +73,9 @@ def _write_table(sheet: Worksheet, frame: pl.DataFrame, heading: Format, decimal
         else:
             write = partial(_write_text, sheet)
         for row, value in enumerate(values.to_list(), 1):
-            if value is not None:
+            if holds_countries and value in named:
+                write(row, column, value, named[value])
+            elif value is not None:
                 write(row, column, value)
 
 
