@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 import polars as pl
 from xlsxwriter import Workbook
@@ -15,6 +15,7 @@ from pisalens.text import printable
 MOST_ROWS = 1_000_000
 MOST_NAMES, LONGEST_NAME = 200, 60
 """Excel limits the number and the length of a workbook's formats."""
+_printable = lru_cache(maxsize=4096)(printable)
 
 
 def to_workbook(report: Document, tables: dict[str, pl.DataFrame]) -> bytes:
@@ -85,7 +86,7 @@ def _width(values: pl.Series) -> int:
 
 
 def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: Format) -> None:
-    text = printable(text)
+    text = _printable(text)
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy such text into the file as XML. In pieces, it is escaped.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)

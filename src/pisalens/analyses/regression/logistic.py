@@ -88,7 +88,8 @@ def _one_in(x: Floats, coefficients: Floats) -> Iterator[tuple[slice, Floats]]:
     negated = np.ascontiguousarray(-coefficients.T)
     for part in in_parts(x.shape[1], len(x) ** 2):
         one_in = x[:, part].T @ negated
-        np.exp(one_in, out=one_in)
+        with np.errstate(over="ignore"):  # An infinity stands for a chance of zero.
+            np.exp(one_in, out=one_in)
         one_in += 1
         yield part, one_in
 
