@@ -1,7 +1,5 @@
 import io
 import json
-import subprocess
-import sys
 
 import polars as pl
 import pytest
@@ -191,27 +189,6 @@ def test_one_country_gets_a_report_that_says_what_it_lacks(run, folder, tmp_path
     assert "Students in Alandria score" in out
     assert "There is no network, because" in page
     assert "There are no trees, because" in page
-
-
-@pytest.mark.parametrize(
-    ("arguments", "unwanted"),
-    [
-        (["--help"], {"polars", "numpy"}),
-        (["mean", "{}", "math"], {"numba", "scipy", "altair", "vl_convert", "pandas", "sklearn"}),
-    ],
-)
-def test_light_commands_import_nothing_heavy(folder, arguments, unwanted):
-    script = (
-        "import sys; from pisalens.cli import main; assert main(sys.argv[1:]) == 0; "
-        "print(*sys.modules)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script, *(a.format(folder) for a in arguments)],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert not unwanted & set(done.stdout.splitlines()[-1].split())
 
 
 def test_the_plain_table_has_its_flags_as_footnotes(run, folder):

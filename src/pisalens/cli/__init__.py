@@ -4,12 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from pisalens._version import __version__
 from pisalens.cli.overview import find_command, overview
 from pisalens.errors import InputError
-from pisalens.garbage import collect_garbage_rarely
+from pisalens.garbage import collect_garbage_rarely, importing
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         collect_garbage_rarely()
     _prepare_streams()
     try:
-        _run(sys.argv[1:] if arguments is None else list(arguments))
+        _run(sys.argv[1:] if arguments is None else list(arguments), arguments is None)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error), 2)
@@ -39,17 +39,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(words: list[str]) -> None:
+def _run(words: list[str], is_own_process: bool) -> None:
     if words == ["--version"]:
         print(__version__)
         return
     if not words or words[0] in ("-h", "--help"):
         print(overview())
         return
-    from pisalens.cli.commands import run_command
-    from pisalens.cli.flags import with_flags
+    with importing() if is_own_process else nullcontext():
+        from pisalens.cli.commands import run_command
+        from pisalens.cli.flags import with_flags
 
-    kind = find_command(words[0])
+        kind = find_command(words[0])
     try:
         run_command(kind, words[1:])
     except InputError as error:

@@ -12,7 +12,6 @@ from pisalens.analyses.study import StudyRequest
 from pisalens.cli.flags import parse_flags
 from pisalens.cli.output import show, tell, tell_notes
 from pisalens.cli.printing import Printing, printing_options
-from pisalens.cli.repeating import read_settings
 from pisalens.engine.request import Request, Running, Takes
 from pisalens.errors import InputError
 from pisalens.files import user_path
@@ -30,6 +29,8 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
     running = Running(**{name: given.pop(name) for name in kind.runs_with if name in given})  # type: ignore[arg-type]
     focus = printing.focus
     if printing.settings:
+        from pisalens.cli.repeating import read_settings
+
         earlier = read_settings(user_path(printing.settings), kind, given)
         recorded_focus = earlier.pop("focus", None)
         focus = focus or (str(recorded_focus) if recorded_focus else None)

@@ -8,11 +8,12 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 
-from pisalens.data.cache import cached_file, file_stamp
+from pisalens.data.cache.unpacked import cached_file
+from pisalens.data.stamps import Stamp, Status
 from pisalens.errors import InputError
 from pisalens.progress import progress
 
@@ -31,16 +32,17 @@ DECOMPRESSORS: dict[str, Callable[[Path], BufferedIOBase]] = {
 @dataclass(frozen=True)
 class File:
     location: Path
-    """The file itself, or the zip that holds it."""
+    """The file itself, or the outermost zip that holds it."""
     member: zipfile.ZipInfo | None = None
-    within: str = ""
-    """The zips around a member, as the user knows them."""
+    archive: "File | None" = None
+    """The zip that a member lies in."""
 
-    @property
+    @cached_property
     def origin(self) -> str:
-        if not self.member:
+        """Its full path, through any zips."""
+        if not (self.member and self.archive):
             return str(self.location.resolve())
-        return f"{self.within}/{self.member.filename}".replace("\\", "/")
+        return f"{self.archive.origin}/{self.member.filename}".replace("\\", "/")
 
     @property
     def name(self) -> str:
@@ -60,11 +62,10 @@ class File:
         return self.member.file_size if self.member else self.location.stat().st_size
 
     @property
-    def stamp(self) -> tuple[int, ...]:
-        """Changes whenever the content may have."""
-        if not self.member:
-            return file_stamp(self.location)
-        return self.size, self.location.stat().st_mtime_ns, self.member.CRC
+    def member_state(self) -> object:
+        """Changes with a member's content, whose checksum is verified whenever it is read."""
+        assert self.member
+        return Status.of(self.location), self.size, self.member.CRC
 
     @property
     def is_packed(self) -> bool:
@@ -74,7 +75,16 @@ class File:
         """Where the content can be read on disk."""
         if not self.is_packed:
             return self.location
-        return cached_file(self.origin, self.stamp, self.suffix, self._unpack)
+        if self.member:
+            return cached_file(self.origin, self.member_state, self.suffix, self._unpack)
+        stamp = Stamp.of(self.location)
+
+        def unpack(target: Path) -> None:
+            self._unpack(target)
+            if not stamp.still_fits(self.location):
+                raise changed(self.name)
+
+        return cached_file(self.origin, (stamp.key, self.suffix), self.suffix, unpack)
 
     def start(self, length: int) -> bytes:
         """The first bytes, without unpacking the rest."""
@@ -99,8 +109,8 @@ class File:
         return name.with_suffix("") if self._compression else name
 
     def _stored(self) -> Iterator[bytes]:
-        if self.member:
-            yield from _checked(self.location, self.member, self.within)
+        if self.member and self.archive:
+            yield from _checked(self.archive.path(), self.member, self.archive.origin)
             return
         with self.location.open("rb") as stream:
             yield from iter(lambda: stream.read(CHUNK), b"")
@@ -109,7 +119,7 @@ class File:
         path = self.location
         if self.member:
             write = partial(self._write, self._stored())
-            path = cached_file(f"{self.origin} as stored", self.stamp, "", write)
+            path = cached_file(f"{self.origin} as stored", self.member_state, "", write)
         size = 0
         try:
             with DECOMPRESSORS[str(self._compression)](path) as stream:
@@ -146,7 +156,7 @@ def members(archive: File, depth: int = 0) -> Iterator[File]:
     if sum(member.file_size for member in listed) > LARGEST_MEMBER:
         raise _too_large(archive.name)
     for member in listed:
-        file = File(path, member, archive.origin)
+        file = File(archive.location, member, archive)
         if not any(map(is_litter, PurePosixPath(member.filename).parts)):
             yield from members(file, depth + 1) if file.suffix == ".zip" else [file]
 
@@ -192,6 +202,13 @@ def _inflated(archive: Path, member: zipfile.ZipInfo) -> Iterator[bytes]:
         # Small steps, because Deflate64 can expand its input some 20,000-fold.
         for left in range(member.compress_size, 0, -(2**14)):
             yield inflater.inflate(stream.read(min(left, 2**14)))
+
+
+def changed(name: str) -> InputError:
+    return InputError(
+        f"{name} has changed or moved since it was opened, so its rows may no longer match those "
+        "that were read. Load it again."
+    )
 
 
 def _too_large(name: str) -> InputError:

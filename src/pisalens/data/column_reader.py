@@ -3,19 +3,23 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from pisalens.data.aliases import ALIASES, alias_values
 from pisalens.data.contents import Contents
 from pisalens.data.countries import select_countries
 from pisalens.data.joins import join, join_teachers
+from pisalens.data.kept_weights import KeptWeights
 from pisalens.data.keys import COUNTRY, KEYS, WEIGHT, key_sources
 from pisalens.data.points import POINTS, student_points
+from pisalens.data.readers.slow_source import kept_elsewhere
 from pisalens.data.roster import ROW, roster
 from pisalens.data.small_tables import SmallTable
 from pisalens.data.table import Table
 from pisalens.data.weights import match_scale, rescale, weight_arrays
 from pisalens.design.methods import STORED_WEIGHTS
+from pisalens.design.pooling import Floats
 from pisalens.errors import InputError, listing
 
 
@@ -75,7 +79,8 @@ class ColumnReader:
         if are_scattered:
             frame = _frame(found, weights)
             every_row = pl.int_range(frame.height, eager=True)
-            found[STORED_WEIGHTS] = self._weights(frame, every_row, _frame(found, KEYS))
+            arrays = weight_arrays(frame, every_row, contents.students.name)
+            found[STORED_WEIGHTS] = self._scaled(arrays, _frame(found, KEYS))
         for name, rules in aliases.items():
             columns = [rule.column for rule in rules]
             frame = _frame(found, dict.fromkeys(columns))
@@ -102,21 +107,30 @@ class ColumnReader:
         plain = list(dict.fromkeys([*roles, *held]))
         if known and not plain and not weights:
             return {}
-        frame = self._read_main(list(dict.fromkeys([*plain, *weights])))
-        found = {} if known else {keys.name: Column(keys) for keys in self._roster(frame)}
-        rows = (known | found)[ROW].values
-        if weights:
-            found[STORED_WEIGHTS] = self._weights(frame[weights], rows, _frame(known | found, KEYS))
-        for name in plain:
-            # One column at a time, so that the unordered copy never doubles the memory.
-            found[name] = Column(frame.drop_in_place(name).rechunk().gather(rows))
-        return found
+        kept = KeptWeights(self.contents.students, weights, is_for_all=not self.choices)
+        with kept_elsewhere(kept.own_columns - set(plain)):
+            frame = self._read_main([*plain, *([] if kept.is_likely else weights)])
+            found = {} if known else {keys.name: Column(keys) for keys in self._roster(frame)}
+            rows = (known | found)[ROW].values
+            unordered = frame[[name for name in weights if name in frame.columns]]
+            for name in plain:
+                # One column at a time, so that the unordered copy never doubles the memory.
+                found[name] = Column(frame.drop_in_place(name).rechunk().gather(rows))
+            del frame
+            if not weights:
+                return found
+            if (arrays := kept.recall(rows)) is None:
+                if unordered.width < len(set(weights)):
+                    unordered = self._read_main(weights)
+                arrays = weight_arrays(unordered, rows, self.contents.students.name)
+                kept.keep(rows, arrays)
+        return found | {STORED_WEIGHTS: self._scaled(arrays, _frame(known | found, KEYS))}
 
     def _read_main(self, names: list[str]) -> pl.DataFrame:
         table = self.contents.students
         design = {*self._key_columns, *self._weight_columns}
         # Any column will do to give the number of rows.
-        return table.read(names or [next(iter(table.variables))], verbatim=design)
+        return table.read([*dict.fromkeys(names)] or [next(iter(table.variables))], verbatim=design)
 
     def _roster(self, frame: pl.DataFrame) -> pl.DataFrame:
         keys = roster(frame, self.contents, pools_samples=self.pools_samples)
@@ -185,15 +199,16 @@ class ColumnReader:
             raise InputError(f"{fact}, so they lack a weight. Add their weights, or remove them.")
         return f"Not used: {fact}."
 
-    def _weights(self, frame: pl.DataFrame, rows: pl.Series, keys: pl.DataFrame) -> Column:
-        """The stored weights of some rows, on the scale of the weight that is in use."""
+    def _scaled(self, weights: Floats, keys: pl.DataFrame) -> Column:
+        """The stored weights, on the scale of the weight that is in use."""
         stored, in_use = self.contents.design.stored, str(self.contents.layout.weight)
         assert stored
-        weights = weight_arrays(frame, rows, self.contents.students.name)
-        if not stored.full_weight:
-            match_scale(weights, keys, in_use)
-        elif stored.full_weight != in_use:
-            rescale(weights, keys[WEIGHT].to_numpy())
+        if stored.full_weight != in_use:
+            weights = np.require(weights, requirements="W")  # Those from the cache are read-only.
+            if stored.full_weight:
+                rescale(weights, keys[WEIGHT].to_numpy())
+            else:
+                match_scale(weights, keys, in_use)
         return Column(pl.Series(STORED_WEIGHTS, weights))
 
     def _points(self, keys: pl.DataFrame, items: Table) -> Columns:

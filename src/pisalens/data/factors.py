@@ -38,6 +38,10 @@ class ByLabels(View):
             for name, variable in source.variables.items()
         }
 
+    @property
+    def state(self) -> object:
+        return (inner := super().state) and (inner, sorted(self._labels))
+
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
         return self._labelled(super().read(columns, keep_codes=keep_codes))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from pisalens.data.countries import country_codes
@@ -16,9 +17,10 @@ def as_identifier(values: pl.Series) -> pl.Series:
         if whole.null_count() == values.null_count():
             return whole
     numbers = values.cast(pl.Float64, strict=False)
-    exact = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-    if exact and numbers.null_count() == values.null_count():
-        return numbers.cast(pl.Int64)
+    if numbers.null_count() == values.null_count():
+        known = numbers.drop_nulls().to_numpy()
+        if (known == np.floor(known)).all() and np.abs(known).max(initial=0) < 2**53:
+            return numbers.cast(pl.Int64)
     return values.cast(pl.String).str.replace(r"^0*(\d+)(\.0+)?$", "$1")
 
 

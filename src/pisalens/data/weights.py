@@ -13,21 +13,28 @@ ROWS_AT_ONCE = 2**11
 
 
 def weight_arrays(frame: pl.DataFrame, rows: pl.Series, file: str) -> Floats:
-    """The weights of the given rows, shaped (students, weights), so that a country is a block."""
-    kept = np.full(frame.height, -1)
+    """The weights of the given rows, shaped (students, weights), so that a country is a block.
+
+    It empties the frame, so that each part is freed as soon as it has been copied.
+    """
+    names, height = frame.columns, frame.height
+    kept = np.full(height, -1)
     kept[rows.to_numpy()] = np.arange(len(rows))
-    frame = pl.DataFrame([require_numbers(column, f"The weight {column.name}") for column in frame])
+    numbers = pl.DataFrame(
+        [require_numbers(frame.drop_in_place(name), f"The weight {name}") for name in names]
+    )
+    parts = {start: numbers.slice(start, ROWS_AT_ONCE) for start in range(0, height, ROWS_AT_ONCE)}
+    del numbers
     # The spare last row takes all that are not kept.
-    weights = np.empty((len(rows) + 1, frame.width))
+    weights = np.empty((len(rows) + 1, len(names)))
 
     def fill(start: int) -> None:
-        places = kept[start : start + ROWS_AT_ONCE]
-        weights[places] = frame.slice(start, ROWS_AT_ONCE).to_numpy(order="c")
+        weights[kept[start : start + ROWS_AT_ONCE]] = parts.pop(start).to_numpy(order="c")
 
-    map_on_threads(fill, range(0, frame.height, ROWS_AT_ONCE))
+    map_on_threads(fill, list(parts))
     weights = weights[:-1]
     if not weights.min() >= 0:  # A missing weight is NaN, which fails this too.
-        for name, column in zip(frame.columns, weights.T, strict=True):
+        for name, column in zip(names, weights.T, strict=True):
             check_weights(pl.Series(column, nan_to_null=True), name, file)
     return weights
 

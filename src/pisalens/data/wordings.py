@@ -66,6 +66,7 @@ def _gist(text: str) -> str:
     return _own_wordings().get(bare := _bare(text), bare)
 
 
+@lru_cache(maxsize=4096)
 def _bare(text: str) -> str:
     text = _OWN_CODE.sub("", text)
     # SPSS cuts long labels short, so a remark may lack its closing bracket.

@@ -18,17 +18,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pisalens.cores import core_count
-from pisalens.data.cache import cache_folder
+from pisalens.data.cache.entries import keep, recall
+from pisalens.data.cache.folder import TASKS, cache_folder
 from pisalens.engine.pools import Workers
 from pisalens.errors import InputError
-from pisalens.files import atomic
 from pisalens.progress import progress
 
 Name = TypeVar("Name", bound=Hashable)
 Outcome = TypeVar("Outcome")
 
 ATTEMPTS = 3
-KEPT_BYTES = 2 * 2**30
 WORKER_BYTES = 300 * 2**20
 CHECK_SECONDS = 1
 """How long to wait for any result before asking whether the pool still works."""
@@ -97,11 +96,13 @@ def run_tasks(
     """Give each task's result, or its `Failure`. Tasks that an earlier run finished are kept."""
     cores = core_count(jobs)
     results: dict[Name, Outcome | Failure] = {}
-    places = {name: _place(task) for name, task in tasks.items() if task.keep}
+    folder = cache_folder()
+    places = {name: _place(task, folder) for name, task in tasks.items() if folder and task.keep}
     for name, place in places.items():
         # A checkpoint that is absent or unreadable is simply computed again.
-        with suppress(Exception):
-            results[name] = cast(Outcome, _recall(place))
+        if (kept := recall(place)) is not None:
+            with suppress(Exception):
+                results[name] = cast(Outcome, pickle.loads(kept))
     pending = {name: task for name, task in tasks.items() if name not in results}
     if pending:
         outcomes = _outcomes(pending, cores, scheduler)
@@ -110,9 +111,8 @@ def run_tasks(
             for name, result in outcomes:
                 results[name] = result
                 if name in places and not isinstance(result, Failure):
-                    _keep(places[name], result)
+                    keep(places[name], pickle.dumps(result))
                 advance(1)
-        _prune()
     return {name: results[name] for name in tasks}
 
 
@@ -218,34 +218,8 @@ def code_version() -> str:
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
-def _place(task: Task[Outcome]) -> Path:
+def _place(task: Task[Outcome], folder: Path) -> Path:
     import joblib
 
     key = joblib.hash((task.function, task.arguments, code_version()), hash_name="sha1")
-    return cache_folder() / "tasks" / f"{key}.pickle"
-
-
-def _keep(place: Path, result: object) -> None:
-    content = pickle.dumps(result)
-    # A run does not need its checkpoints, so a full cache disk must not stop it.
-    with suppress(InputError, OSError):
-        place.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with atomic(place) as draft:
-            draft.write_bytes(hashlib.sha1(content).digest() + content)
-
-
-def _recall(place: Path) -> object:
-    stored = place.read_bytes()
-    if hashlib.sha1(stored[20:]).digest() != stored[:20]:
-        raise ValueError("damaged checkpoint")
-    return pickle.loads(stored[20:])
-
-
-def _prune() -> None:
-    """Drop the oldest checkpoints beyond the limit."""
-    with suppress(OSError):
-        kept = [(path.stat(), path) for path in (cache_folder() / "tasks").iterdir()]
-        total = 0
-        for status, path in sorted(kept, key=lambda entry: -entry[0].st_mtime):
-            if (total := total + status.st_size) > KEPT_BYTES:
-                path.unlink()
+    return folder / TASKS / f"{key}.pickle"

@@ -19,8 +19,11 @@ from pisalens.data.readers.headers import (
     expected_names,
     find_header,
 )
+from pisalens.data.readers.keeping import Keeper
 from pisalens.data.readers.numbers import decimal_mark, parse_numbers
-from pisalens.data.readers.source import FileSource, truncated
+from pisalens.data.readers.slow_source import SlowSource
+from pisalens.data.readers.source import truncated
+from pisalens.data.stamps import digest
 from pisalens.errors import InputError
 from pisalens.language.variable import Variable
 
@@ -29,9 +32,9 @@ SAMPLED_BYTES = 2**22
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
-class DelimitedSource(FileSource):
+class DelimitedSource(SlowSource):
     def __init__(self, file: File, expected: Collection[str] = ()) -> None:
-        super().__init__(file)
+        super().__init__(Keeper(file))
         self._expected = expected
         with self._reading():
             text = file.start(SAMPLED_BYTES).decode("utf-8-sig", errors="replace")
@@ -46,9 +49,14 @@ class DelimitedSource(FileSource):
             self._header = ["", *self._header]
         self._index([Variable(name.strip()) for name in self._header if name.strip()])
         self._positions = {name.strip().upper(): n for n, name in enumerate(self._header)}
-        self._kept: pl.Series | None = None
+        self._is_data: pl.Series | None = None
+        may_be_ids = [name for name in self.variables if name in expected]
+        self._layout = digest(self._separator, self._skip, self._header, may_be_ids)
 
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
+        return self._kept(columns, self._read)
+
+    def _read(self, columns: Sequence[str]) -> pl.DataFrame:
         with self._reading():
             self._check_last_row()
             chosen = (pl.nth(self._positions[column]).alias(column) for column in columns)
@@ -58,10 +66,10 @@ class DelimitedSource(FileSource):
                     f"Line {wide[0] + self._skip + 1} of {self.name} has more cells than its "
                     f"header. Quote the values that contain {self._separator!r}."
                 )
-            if self._kept is None:
+            if self._is_data is None:
                 rows = self._data_rows(frame)
-                self._kept, self.notes = rows.kept, rows.notes(self.name)
-        return self._typed(frame if self._kept.all() else frame.filter(self._kept))
+                self._is_data, self.notes = rows.kept, rows.notes(self.name)
+        return self._typed(frame if self._is_data.all() else frame.filter(self._is_data))
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
         rows = [row for row in self._sample if any(row) and len(row) >= len(self._header)][:5]

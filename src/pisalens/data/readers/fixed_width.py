@@ -1,54 +1,49 @@
-"""The text files of 2000 to 2012, converted once into Parquet in the cache."""
+"""The text files of 2000 to 2012."""
 
 import io
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from polars.io.plugins import register_io_source
 
 from pisalens.data.archives import File
-from pisalens.data.cache import cached_file
 from pisalens.data.readers.control_file import ControlFile, Field
-from pisalens.data.readers.source import FileSource, truncated
+from pisalens.data.readers.keeping import Keeper
+from pisalens.data.readers.slow_source import SlowSource
+from pisalens.data.readers.source import truncated
+from pisalens.data.stamps import digest
 from pisalens.errors import InputError
 from pisalens.progress import progress
 
 BATCH_BYTES = 2**25
+CHECKED_RECORDS = 2000
 
 
-class FixedWidthSource(FileSource):
+class FixedWidthSource(SlowSource):
     def __init__(self, file: File, control: ControlFile) -> None:
-        super().__init__(file)
-        self._control = control
+        super().__init__(Keeper(file))
+        self._control, self._layout = control, digest(control.fields)
         self._index([field.variable for field in control.fields])
 
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
-        stamp = (self._stamp, self._control)
-        with self._reading():
-            path = cached_file(f"{self.origin} as columns", stamp, ".parquet", self._convert)
-            return pl.read_parquet(path, columns=list(columns), glob=False)
+        return self._kept(columns, self._read)
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self._parse(first_records(self.file)[:5]).select(columns)
+        return self._parse(first_records(self.file)[:5], self._control.fields).select(columns)
 
-    def _convert(self, target: Path) -> None:
-        """Writes the records batch by batch, so that the whole file is never in memory."""
-        with progress(f"Reading {self.name}", self.size) as advance:
-
-            def parsed(*_hints: object) -> Iterator[pl.DataFrame]:
-                for records in self._batches():
-                    yield self._parse(records)
-                    advance(sum(map(len, records)))
-
-            register_io_source(parsed, schema=self._parse([]).schema).sink_parquet(
-                target,
-                compression="snappy",
-                statistics=False,
-                row_group_size=BATCH_BYTES // self._control.width + 1,
-            )
+    def _read(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Parses the records batch by batch, so that the whole file is never in memory."""
+        wanted = set(columns)
+        fields = [field for field in self._control.fields if field.variable.name in wanted]
+        parts: list[pl.DataFrame] = []
+        with self._reading(), progress(f"Reading {self.name}", self.size) as advance:
+            for records in self._batches():
+                if not parts:  # The wrong control file may happen to fit the few fields in use.
+                    self._parse(records[:CHECKED_RECORDS], self._control.fields)
+                parts.append(self._parse(records, fields))
+                advance(sum(map(len, records)))
+        return pl.concat(parts).select(columns)
 
     def _batches(self) -> Iterator[list[bytes]]:
         pending = io.BytesIO()
@@ -65,11 +60,10 @@ class FixedWidthSource(FileSource):
             raise truncated(self.name, "its last record is cut short")
         yield _records(ending)
 
-    def _parse(self, records: list[bytes]) -> pl.DataFrame:
+    def _parse(self, records: list[bytes], fields: Sequence[Field]) -> pl.DataFrame:
         width = self._control.width
         padded = b"".join(record[:width].ljust(width) for record in records)
         grid = np.frombuffer(padded, np.uint8).reshape(-1, width)
-        fields = self._control.fields
         cells = pl.DataFrame([_cells(grid, field) for field in fields])
         try:
             return cells.select(map(_value, fields))

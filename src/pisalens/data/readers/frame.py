@@ -8,6 +8,7 @@ import polars as pl
 
 from pisalens.data.archives import File
 from pisalens.data.readers.feather import pandas_categoricals, read_categoricals
+from pisalens.data.readers.keeping import Keeper
 from pisalens.data.readers.source import FileSource, Source, reading
 from pisalens.errors import InputError
 from pisalens.language.variable import Variable
@@ -60,7 +61,7 @@ class ArrowSource(FileSource):
     """A Parquet or Feather file."""
 
     def __init__(self, file: File) -> None:
-        super().__init__(file)
+        super().__init__(Keeper(file))
         with self._reading():
             self._index(_variables(self._scan().collect_schema()))
 

@@ -1,98 +1,87 @@
-"""R's .rds, .rda and .RData files, converted once into the cache.
+"""R's .rds, .rda and .RData files.
 
-Only a whole file can be parsed, and the parser alone takes a second to import.
+Only a whole file can be parsed, and the parser alone takes a second to import. So all columns go
+into the cache at once, whatever the file's size.
 """
 
-import json
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from pisalens.data.archives import File
-from pisalens.data.cache import cached_file, is_cached
-from pisalens.data.readers.source import FileSource, Source, reading
-from pisalens.language.variable import Variable
+from pisalens.data.readers.described import Described, decode_tables, encode_tables
+from pisalens.data.readers.keeping import Keeper
+from pisalens.data.readers.likely import every_column
+from pisalens.data.readers.slow_source import SlowSource
+from pisalens.data.readers.source import Source, reading
+
+TABLES = "tables"
 
 
 def r_sources(file: File) -> list[Source]:
     """A source for each data frame in the file."""
+    not_kept: dict[int, pl.DataFrame] = {}
+
+    def describe() -> bytes:
+        parsed = _parse(file)
+        for place, (_, frame) in enumerate(parsed):
+            if not keeper.keep((place, ""), frame.get_columns()):
+                not_kept[place] = frame
+        return encode_tables([table for table, _ in parsed])
+
     with reading(file.name):
-        index = cached_file(_codebook(file), file.stamp, ".json", partial(_index, file))
-    frames = _frames(index.read_bytes())
+        keeper = Keeper(file, smallest=0)
+        tables = decode_tables(keeper.described(TABLES, describe))
     return [
-        RSource(file, place, name if len(frames) > 1 else "", variables)
-        for place, (name, variables) in enumerate(frames)
+        RSource(keeper, place, table, len(tables) > 1, not_kept.get(place))
+        for place, table in enumerate(tables)
     ]
 
 
-def is_converted(file: File) -> bool:
-    return is_cached(_codebook(file), file.stamp, ".json")
+def awaits_conversion(file: File) -> bool:
+    """Whether the cache would take the file's columns, and does not have them."""
+    with reading(file.name):
+        keeper = Keeper(file, smallest=0)
+        return keeper.is_on and not keeper.has(TABLES)
 
 
-def _codebook(file: File) -> str:
-    return f"{file.origin}, codebook"
-
-
-@lru_cache(maxsize=4)
-def _frames(index: bytes) -> list[tuple[str, list[Variable]]]:
-    """Each frame's name and variables. The countries of one download share them."""
-    return [(name, [*map(_from_json, variables)]) for name, variables in json.loads(index)]
-
-
-class RSource(FileSource):
-    def __init__(self, file: File, place: int, part: str, variables: list[Variable]) -> None:
-        super().__init__(file, part)
-        self._place = place
-        self._index(variables)
-        self._positions = {v.name.strip().upper(): n for n, v in enumerate(variables)}
+class RSource(SlowSource):
+    def __init__(
+        self,
+        keeper: Keeper,
+        place: int,
+        table: Described,
+        is_one_of_many: bool,
+        frame: pl.DataFrame | None,
+    ) -> None:
+        """`frame` holds the columns that the cache could not take."""
+        super().__init__(keeper, table.name if is_one_of_many else "")
+        self._place, self._frame = place, frame
+        self._layout = place
+        self._index(table.variables)
 
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
-        with self._reading():
-            return self._scan(columns).collect()
+        if self._frame is None:
+            return self._kept(columns, self._read, every_column)
+        self._keeper.check_unchanged()
+        return self._frame[list(columns)]
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
+        return self.read(columns).head(5)
+
+    def _read(self, columns: Sequence[str]) -> pl.DataFrame:
         with self._reading():
-            return self._scan(columns).head(5).collect()
-
-    def _scan(self, columns: Sequence[str]) -> pl.LazyFrame:
-        scan = pl.scan_parquet(_converted(self.file, self._place), glob=False)
-        return scan.select(pl.col(str(self._positions[name])).alias(name) for name in columns)
+            _, self._frame = _parse(self.file)[self._place]
+        return self._frame[list(columns)]
 
 
-def _index(file: File, target: Path) -> None:
-    """Write each frame's name and variables, and keep its columns while they are at hand."""
+def _parse(file: File) -> list[tuple[Described, pl.DataFrame]]:
+    """Each data frame, with its columns under their upper-case names."""
     from pisalens.data.readers.r_objects import read_frames
 
-    frames = read_frames(file.path())
-    for place, each in enumerate(frames):
-        _converted(file, place, each.frame)
-    listed = [(each.name, [*map(_to_json, each.variables)]) for each in frames]
-    target.write_text(json.dumps(listed), encoding="utf-8")
-
-
-def _converted(file: File, place: int, frame: pl.DataFrame | None = None) -> Path:
-    def write(target: Path) -> None:
-        from pisalens.data.readers.r_objects import read_frames
-
-        found = read_frames(file.path())[place].frame if frame is None else frame
-        found.write_parquet(target, compression="lz4", statistics=False)
-
-    return cached_file(f"{file.origin}, table {place + 1}", file.stamp, ".parquet", write)
-
-
-def _to_json(variable: Variable) -> dict[str, Any]:
-    # JSON's keys are always text, so the labels go as pairs.
-    return {**vars(variable), "value_labels": [*variable.value_labels.items()]}
-
-
-def _from_json(entry: dict[str, Any]) -> Variable:
-    return Variable(
-        name=entry["name"],
-        label=entry["label"],
-        value_labels=dict(entry["value_labels"]),
-        missing=tuple((low, high) for low, high in entry["missing"]),
-        levels=tuple(entry["levels"]),
-    )
+    parsed = []
+    for each in read_frames(file.path()):
+        names = (variable.name.strip().upper() for variable in each.variables)
+        frame = pl.DataFrame(dict(zip(names, each.frame, strict=True)))
+        parsed.append((Described(each.name, each.variables), frame))
+    return parsed

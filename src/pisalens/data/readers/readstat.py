@@ -2,18 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cached_property, partial
+from itertools import accumulate
 from typing import TypedDict
 
 import polars as pl
 from polars_readstat import ScanReadstat, scan_readstat
+from xxhash import xxh3_128
 
 from pisalens.data.archives import File
-from pisalens.data.readers.source import FileSource, truncated
+from pisalens.data.readers.described import Described, decode_tables, encode_tables
+from pisalens.data.readers.keeping import Keeper
+from pisalens.data.readers.slow_source import SlowSource
+from pisalens.data.readers.source import truncated
 from pisalens.data.readers.spss_codes import with_codes_undeclared
 from pisalens.language.variable import Code, Variable
 
 HEADER_BYTES = 2**24
 """More than the dictionary and first rows of any PISA .sav file."""
+SMALLEST_TO_SKIM = 2**27
+"""In a smaller .sav file, skipping columns saves less than loading numba takes."""
 
 
 class _Entry(TypedDict, total=False):
@@ -28,29 +36,29 @@ class _Entry(TypedDict, total=False):
     """Whether the first two of `missing_doubles` are the ends of a range."""
 
 
-class ReadstatSource(FileSource):
+class ReadstatSource(SlowSource):
     def __init__(self, file: File) -> None:
-        super().__init__(file)
-        # A zipped .sav shows what it holds in its first bytes, and may never need unpacking.
-        peek = file.is_packed and file.suffix == ".sav"
-        self._start = file.start(HEADER_BYTES) if peek else None
+        super().__init__(Keeper(file))
         with self._reading():
-            # Kept, because a wide dictionary takes longer to parse than the first rows.
-            self._reader = ScanReadstat(self._header_path(), data=self._start, preserve_order=True)
-            metadata = self._reader.metadata
-        self._rows = metadata.get("row_count") or 0
-        self._index([_variable(v) for v in metadata.get("variables") or metadata["columns"]])
+            # A file that is never used must not be read through for the sake of its hash.
+            if self._keeper.is_at_hand:
+                described = self._keeper.described("variables", self._describe)
+            else:
+                described = self._describe()
+        (table,) = decode_tables(described)
+        self._rows, self._layout = table.rows, xxh3_128(described).hexdigest()
+        self._index(table.variables)
 
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
-        with self._scan(columns, keep_codes) as scan:
-            frame = scan.collect()
-        self._check_rows(frame.height)
-        return frame
+        read = partial(self._read, keep_codes=keep_codes)
+        if keep_codes:
+            return self._kept(columns, read, ahead=None, kind="with codes")
+        return self._kept(columns, read)
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
-        with self._reading():
-            scan = scan_readstat(self._header_path(), reader=self._reader)
-            return scan.select(self._select(columns)).head(5).collect()
+        if self._keeper.is_at_hand:
+            return self._kept(columns, self._head, ahead=None, kind="head")
+        return self._head(columns)
 
     def batches(self, columns: Sequence[str], *, keep_codes: bool) -> Iterator[pl.DataFrame]:
         rows = 0
@@ -60,8 +68,63 @@ class ReadstatSource(FileSource):
                 yield batch
         self._check_rows(rows)
 
+    @cached_property
+    def _start(self) -> bytes | None:
+        """A zipped .sav shows what it holds in its first bytes, and may never need unpacking."""
+        peek = self.file.is_packed and self.file.suffix == ".sav"
+        return self.file.start(HEADER_BYTES) if peek else None
+
+    @cached_property
+    def _reader(self) -> ScanReadstat:
+        """Kept, because a wide dictionary takes longer to parse than the first rows."""
+        return ScanReadstat(self._header_path(), data=self._start, preserve_order=True)
+
     def _header_path(self) -> str:
         return self.name if self._start else str(self.file.path())
+
+    def _describe(self) -> bytes:
+        metadata = self._reader.metadata
+        variables = [*map(_variable, metadata.get("variables") or metadata["columns"])]
+        return encode_tables([Described("", variables, metadata.get("row_count") or 0)])
+
+    def _read(self, columns: Sequence[str], *, keep_codes: bool) -> pl.DataFrame:
+        if self.file.suffix == ".sav" and self.size >= SMALLEST_TO_SKIM:
+            with self._reading():
+                if (skimmed := self._skim(columns, keep_codes)) is not None:
+                    return skimmed
+        with self._scan(columns, keep_codes) as scan:
+            frame = scan.collect()
+        self._check_rows(frame.height)
+        return frame
+
+    def _skim(self, columns: Sequence[str], keep_codes: bool) -> pl.DataFrame | None:
+        """The columns by the quicker way of `sav_columns`, if they and the file allow it."""
+        from pisalens.data.readers.sav_columns import SavColumn, SavRows, UnusualError
+
+        reader = ScanReadstat(str(path := self.file.path()))
+        metadata, types = reader.metadata, reader.schema
+        entries = {entry["name"]: entry for entry in metadata["variables"]}
+        ends = list(accumulate(entry["storage_width_segments"] for entry in entries.values()))
+        starts, wanted = dict(zip(entries, [0, *ends], strict=False)), []
+        for column in columns:
+            variable = self.variables[column]
+            entry, dtype = entries[variable.name], types[variable.name]
+            if dtype not in (pl.Float64, pl.String) or entry["missing_strings"]:
+                return None
+            start, cells = starts[variable.name], entry["storage_width_segments"]
+            missing = () if keep_codes else variable.missing
+            wanted.append(SavColumn(column, start, cells, dtype == pl.String, missing))
+        rows = SavRows(path, metadata["data_offset"], self._rows, ends[-1])
+        try:
+            return rows.read(wanted)
+        except UnusualError:
+            return None
+
+    def _head(self, columns: Sequence[str]) -> pl.DataFrame:
+        with self._reading():
+            reader = self._reader if self._start or not self.file.is_packed else None
+            scan = scan_readstat(self._header_path(), reader=reader, preserve_order=True)
+            return scan.select(self._select(columns)).head(5).collect()
 
     @contextmanager
     def _scan(
@@ -70,7 +133,7 @@ class ReadstatSource(FileSource):
         has_codes = keep_codes and any(self.variables[column].missing for column in columns)
         opened = with_codes_undeclared if has_codes else nullcontext
         with self._reading(), opened(self.file.path()) as path:
-            reader = None if has_codes or batch_size or self._start else self._reader
+            reader = None if has_codes or batch_size or self.file.is_packed else self._reader
             scan = scan_readstat(path, reader=reader, preserve_order=True, batch_size=batch_size)
             yield scan.select(self._select(columns))
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from pisalens.data.archives import File
+from pisalens.data.readers.keeping import Keeper
 from pisalens.errors import InputError, listing
 from pisalens.language.variable import Variable
 
@@ -28,6 +28,16 @@ class Source(ABC):
     """How many it holds. A `View` knows, once any column has been read."""
     notes: Sequence[str] = ()
     """Which rows it leaves out, and why. A `View` knows, once any column has been read."""
+
+    @property
+    def state(self) -> object:
+        """With `selection`, equal only where `read` gives the same values. None if unknown."""
+        return None
+
+    @property
+    def selection(self) -> object:
+        """Stands for the rows that it picks. A `View` knows, once any column has been read."""
+        return None
 
     @abstractmethod
     def read(self, columns: Sequence[str], *, keep_codes: bool = False) -> pl.DataFrame:
@@ -60,25 +70,19 @@ class Source(ABC):
 class FileSource(Source):
     """A table in a file, which is read again whenever more columns are needed."""
 
-    def __init__(self, file: File, part: str = "") -> None:
+    def __init__(self, keeper: Keeper, part: str = "") -> None:
+        self.file, self._keeper = (file := keeper.file), keeper
         self.name = f"{file.name} [{part}]" if part else file.name
         self.size, self.origin, self.part = file.size, file.origin, part
-        self.file, self._stamp = file, file.stamp
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """Columns are matched by position, so those of a file that has changed must not mix in."""
-        self._check_unchanged()
-        with reading(self.name):
-            yield
-        self._check_unchanged()
-
-    def _check_unchanged(self) -> None:
-        if not self.file.location.exists() or self.file.stamp != self._stamp:
-            raise InputError(
-                f"{self.name} has changed or moved since it was opened, so its rows may no longer "
-                "match those that were read. Load it again."
-            )
+        self._keeper.check_unchanged()
+        try:
+            with reading(self.name):
+                yield
+        finally:
+            self._keeper.check_unchanged()
 
 
 @contextmanager

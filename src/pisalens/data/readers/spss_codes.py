@@ -6,13 +6,11 @@ cognitive file. A copy that declares other codes streams like any file.
 
 import shutil
 import struct
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pisalens.data.cache import cache_folder
-from pisalens.files import writing
+from pisalens.data.cache.unpacked import passing_file
 
 LAYOUT_CODE_AT, FIRST_RECORD_AT, VARIABLE_RECORD = 64, 176, 2
 UNUSED_CODE = -1.5e300
@@ -20,12 +18,12 @@ UNUSED_CODE = -1.5e300
 
 @contextmanager
 def with_codes_undeclared(path: Path) -> Iterator[Path]:
-    with writing(cache_folder()):
-        (scratch := cache_folder() / "unpacked").mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.TemporaryDirectory(dir=scratch) as folder:
-            copy = Path(shutil.copyfile(path, Path(folder) / path.name))
-            _overwrite_declarations(copy)
-            yield copy
+    def write(copy: Path) -> None:
+        shutil.copyfile(path, copy)
+        _overwrite_declarations(copy)
+
+    with passing_file(str(path), path.suffix, write) as copy:
+        yield copy
 
 
 def _overwrite_declarations(path: Path) -> None:

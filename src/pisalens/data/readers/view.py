@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
+from xxhash import xxh3_128
 
 from pisalens.data.missing import UnclearCodesError
 from pisalens.data.readers.source import Source
@@ -55,6 +56,19 @@ class View(Source):
             **{n: replace(source.variables[c[0]], name=n) for n, c in self._synonyms.items()},
             **{name: Variable(name) for name in self._constants},
         }
+
+    @property
+    def state(self) -> object:
+        inner = self._source.state
+        return inner and (inner, type(self).__name__, self._synonyms, self._constants)
+
+    @property
+    def selection(self) -> object:
+        marks = (self._kept, self._stands_for)
+        own = [
+            None if each is None else xxh3_128(each.to_numpy().data).hexdigest() for each in marks
+        ]
+        return self._source.selection, own
 
     def check_names(self) -> None:
         self._source.check_names()

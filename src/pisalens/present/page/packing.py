@@ -5,14 +5,13 @@ import gzip
 import json
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from pisalens.data.cache import cached_file, is_cached
-from pisalens.errors import InputError
+from pisalens.data.cache.entries import Shelf, recall
+from pisalens.data.cache.folder import UNPACKED, cache_folder
 from pisalens.present.plotting import VEGA_LITE
 from pisalens.present.rendering import RENDERER, Start, bundle_vega
 
-_ORIGIN, _STAMP, _SUFFIX = "Vega, which draws figures in the page", (RENDERER, VEGA_LITE), ".js.gz"
+_ORIGIN, _NAME = "Vega, which draws figures in the page", "bundle"
 
 
 def packed(value: object) -> str:
@@ -23,17 +22,15 @@ def packed(value: object) -> str:
 
 def start_packing_vega(start: Start) -> Callable[[], str]:
     """Give a function that waits for Vega. Bundling takes a second, so the cache keeps it."""
-    work = partial(bundle_vega, VEGA_LITE)
-    bundle = work if is_cached(_ORIGIN, _STAMP, _SUFFIX) else start(work)
-
-    def keep(path: Path) -> None:
-        path.write_bytes(bundle())
+    folder = cache_folder()
+    shelf = folder and Shelf(folder / UNPACKED, _ORIGIN, (RENDERER, VEGA_LITE))
+    kept = recall(shelf.path(_NAME)) if shelf else None
+    bundle = (lambda: kept) if kept else start(partial(bundle_vega, VEGA_LITE))
 
     def finish() -> str:
-        try:
-            content = cached_file(_ORIGIN, _STAMP, _SUFFIX, keep).read_bytes()
-        except (InputError, OSError):  # A page can do without the cache.
-            content = bundle()
+        content = bundle()
+        if shelf and not kept:
+            shelf.keep(_NAME, content)
         return base64.b64encode(content).decode()
 
     return finish
