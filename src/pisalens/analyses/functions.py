@@ -7,6 +7,7 @@ from functools import cache
 from inspect import Parameter, Signature, getdoc, signature
 
 from pisalens.analyses import registry
+from pisalens.analyses.outputs import run_with_table
 from pisalens.engine.request import Request, Running, Takes
 from pisalens.errors import InputError, nearest
 from pisalens.options import REQUIRED, Option, options_of
@@ -76,7 +77,8 @@ def _function(command: str, registered: tuple[str, ...]) -> Callable[..., object
             raise InputError(f"`{kind.command()}` was called wrongly: {error}.") from error
         data = given.pop("data", ())
         running = Running(**{name: given.pop(name) for name in kind.runs_with if name in given})
-        return kind.from_settings(given).run((data,) if kind.takes is Takes.DATA else data, running)
+        datasets = (data,) if kind.takes is Takes.DATA else data
+        return run_with_table(kind.from_settings(given), datasets, running)
 
     function.__name__ = function.__qualname__ = kind.command()
     function.__module__, function.__doc__ = "pisalens", docstring_of(kind)

@@ -96,6 +96,7 @@ class Gap(Wrapping):
             )
         pairs = pairs_of_groups(base.by[0], base.groups[0], sides, groupings[0])
         gaps = _as_gap(base, _between_groups(base, pairs))
+        gaps = replace(gaps, legend=replace(base.legend, compared=tuple(pairs)))
         return query.with_average(replace(gaps, by=base.by[1:], groups=base.groups[1:]))
 
     def _between_percentiles(self, query: Query) -> Estimates:

@@ -44,6 +44,7 @@ DATA = {
 RESULTS = {
     "plot": "pisalens.analyses.outputs:Plot",
     "save": "pisalens.analyses.outputs:Save",
+    "table": "pisalens.analyses.outputs:Table",
 }
 SECTIONS = {"Studies": STUDIES, "Statistics": STATISTICS, "Data": DATA, "Results": RESULTS}
 PYTHON_ONLY = ("load", "statistic", *RESULTS)

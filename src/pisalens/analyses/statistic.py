@@ -23,7 +23,7 @@ from pisalens.present.results import Result, Run
 @dataclass(frozen=True, kw_only=True)
 class Statistic(Request, Loading):
     section: ClassVar[str] = "Students and groups"
-    runs_with: ClassVar[tuple[str, ...]] = ("jobs",)
+    runs_with: ClassVar[tuple[str, ...]] = ("jobs", "table", "digits")
 
     by: Names = option(
         None, "Variables or expressions that split the students, or a domain for its levels."

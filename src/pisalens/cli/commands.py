@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 import polars as pl
 
-from pisalens.analyses.outputs import USUAL_FOLDER, Plot, Save
+from pisalens.analyses.outputs import USUAL_FOLDER, Plot, Save, run_with_table
 from pisalens.analyses.study import StudyRequest
 from pisalens.cli.flags import parse_flags
 from pisalens.cli.output import show, tell, tell_notes
@@ -49,7 +49,7 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
 
     is_study = isinstance(request, StudyRequest)
     with _loading_the_page(request.views) if is_study else nullcontext():
-        result = request.run(data, running)
+        result = run_with_table(request, data, running)
     if not isinstance(result, Result | Study | Document):
         _print_other(result, printing)
         return
@@ -65,6 +65,8 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
     else:
         show(next(iter(result.tables.values())), printing.format)
     tell_notes(result.run.source, Document.of(result).notes if page else result.notes)
+    if running.table:
+        tell(f"Table: {running.table}")
     if page:
         tell(f"Report: {page}")
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pisalens.data.census import census_methods
 from pisalens.data.keys import KEYS, SCHOOL, STRATUM, STUDENT, WEIGHT
+from pisalens.data.scheme_words import scheme_words
 from pisalens.design.facts import Respondents
 from pisalens.design.methods import BuiltFromUnits, CountryUnits, Method, Replicated
 from pisalens.design.pooling import Replication
@@ -139,4 +140,7 @@ def _replication(data: "Dataset", units: CountryUnits, replicated: Replicated) -
         sample = (*these_rows, replicated.built_from, replicated.exact_for)
     if replicated.built_from:
         flags.append(f"replicates built from {replicated.built_from}")
-    return Replication(sample, replicated.factor, replicated.first_pv_only, tuple(flags))
+    scheme, weight = scheme_words(data, replicated), data.layout.weight
+    return Replication(
+        sample, replicated.factor, replicated.first_pv_only, tuple(flags), scheme, weight
+    )

@@ -24,6 +24,10 @@ class Replication:
     factor: float
     first_pv_only: bool = False
     flags: tuple[str, ...] = field(default=(), compare=False)
+    scheme: str = field(default="", compare=False)
+    """What a paper calls its replicates."""
+    weight: str | None = field(default=None, compare=False)
+    """The name of its full weight."""
 
 
 def of_students(weights: NDArray[Number], rows: NDArray[np.integer]) -> NDArray[Number]:

@@ -12,6 +12,7 @@ from pisalens.data.withheld import Withheld
 from pisalens.design.estimate import Estimate, Summary
 from pisalens.design.facts import Respondents
 from pisalens.engine.groups import Scale
+from pisalens.engine.legend import NO_LEGEND, Legend
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
 from pisalens.errors import InputError, listing
 
@@ -117,6 +118,7 @@ class Estimates:
     """For each `by` column, the stored variables that it is computed from."""
     assumed: frozenset[str] = frozenset()
     """What its expressions took from the values that occur, in the words of their notes."""
+    legend: Legend = NO_LEGEND
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -218,6 +220,7 @@ def stacked(parts: Mapping[str, Estimates]) -> Estimates:
         notes=tuple(dict.fromkeys(note for part in every for note in part.notes)),
         groups=(*(tuple(dict.fromkeys(sum(own, ()))) for own in labels), tuple(parts)),
         extra_columns=tuple(pl.concat(columns) for columns in extras),
+        legend=Legend.joined([part.legend for part in every]),
         scale=None,
         scales={name: part.scale for name, part in parts.items() if part.scale},
     )

@@ -18,6 +18,7 @@ from pisalens.design.pooling import Floats, Replication
 from pisalens.engine.averages import Average, with_average
 from pisalens.engine.estimates import MEASURES, SMALL_CELL, Estimates, Row
 from pisalens.engine.groups import Codes, cells, grouping
+from pisalens.engine.legend import Legend, marked_notes
 from pisalens.engine.sample import Sample, Where, checked_cases, condition, is_small, sample_of
 from pisalens.errors import UnsupportedError, listing
 from pisalens.language.variable import Code, Variable, pv_count, stored_behind, with_inputs
@@ -130,7 +131,8 @@ class Query:
             respondents=data.respondents,
             is_of_scores=any(score_name(data, each) for each in stored_behind(variables[:1])),
             country_names=data.country_names,
-            notes=data.notes_on(needed),
+            notes=marked_notes(data, needed),
+            legend=Legend.of(data, self.scope, [*self.expected, *self.by, self.where], needed),
             groups=tuple(tuple(own.values()) for own in labels),
             where=None if self.where is None else str(self.where),
             withheld=withheld,

@@ -29,6 +29,14 @@ class Running(Options):
     scheduler: str | None = option(None, "The address of a Dask scheduler to run the tasks on.")
     out: str | None = option(None, "A folder to save the report, tables and figures into.")
     figures: Names = option("svg", "Figure formats to save beside SVG: pdf, png.")
+    table: str | None = option(
+        None, "Also write a table for a manuscript into this .docx, .tex, .md, .html or .xlsx file."
+    )
+    digits: int | None = option(
+        None,
+        "The decimals in that table. By default, they follow the standard errors.",
+        within=(0, 12),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,14 +28,14 @@ def to_workbook(report: Document, tables: dict[str, pl.DataFrame]) -> bytes:
         )
         about = book.add_worksheet("about")
         about.set_column(0, 0, 120, wrapped)
-        _write_text(about, 0, 0, f"pisalens {report.run.command}: {report.run.source}", heading)
+        write_text(about, 0, 0, f"pisalens {report.run.command}: {report.run.source}", heading)
         too_long = [
             f"{name} is too long for a sheet; see its CSV file."
             for name, t in tables.items()
             if t.height > MOST_ROWS
         ]
         for row, note in enumerate([*report.notes, *too_long], 2):
-            _write_text(about, row, 0, note)
+            write_text(about, row, 0, note)
         names = report.run.country_names if len(report.run.country_names) <= MOST_NAMES else {}
         named = {code: book.add_format(_with_name(code, name)) for code, name in names.items()}
         for name, frame in tables.items():
@@ -65,14 +65,14 @@ def _write_table(
             values.name == "country" or values.is_in([*named]).all()
         )
         sheet.set_column(column, column, 28 if holds_countries else _width(values), style)
-        _write_text(sheet, 0, column, values.name, heading)
+        write_text(sheet, 0, column, values.name, heading)
         # Writing by type keeps text as text, whatever it starts with.
         if values.dtype.is_numeric():
             write = sheet.write_number
         elif values.dtype == pl.Boolean:
             write = sheet.write_boolean
         else:
-            write = partial(_write_text, sheet)
+            write = partial(write_text, sheet)
         for row, value in enumerate(values.to_list(), 1):
             if holds_countries and value in named:
                 write(row, column, value, named[value])
@@ -85,7 +85,8 @@ def _width(values: pl.Series) -> int:
     return min(max(longest if isinstance(longest, int) else 0, len(values.name) + 2) + 2, 60)
 
 
-def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: Format) -> None:
+def write_text(sheet: Worksheet, row: int, column: int, text: str, *style: Format) -> None:
+    """Write a text so that it stays text, whatever it holds."""
     text = _printable(text)
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy such text into the file as XML. In pieces, it is escaped.

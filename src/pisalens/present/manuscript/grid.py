@@ -5,7 +5,7 @@ Widths are in ems, and are estimated, since the font is the manuscript's.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from math import ceil
 from typing import Literal
 from unicodedata import east_asian_width
@@ -52,6 +52,19 @@ class Grid:
     widths: tuple[float, ...]
     headings: tuple[GridRow, ...]
     rows: tuple[GridRow, ...]
+
+    @property
+    def height(self) -> int:
+        """Its lines of text, with those that long labels wrap onto."""
+
+        def lines(row: GridRow) -> int:
+            ends = accumulate(box.span for box in row.boxes)
+            return max(
+                ceil(text_width(box.text or " ") / sum(self.widths[end - box.span : end]))
+                for box, end in zip(row.boxes, ends, strict=True)
+            )
+
+        return sum(map(lines, (*self.headings, *self.rows)))
 
 
 def grids(table: Table, page: float = PAGE) -> list[Grid]:
@@ -151,7 +164,8 @@ def _value_box(cell: Cell) -> Box:
 
 def _lined_up(boxes: Sequence[Box], least: float = 0) -> tuple[list[Box], float]:
     """Align some boxes at their decimal points, and give the width that they then need."""
-    sides = [*map(_sides, boxes)]
+    has_points = any("." in box.text for box in boxes)
+    sides = [_sides(box, has_points) for box in boxes]
     left, right = (max(side) for side in zip(*sides, strict=True))
     needed = left + right + 2 * MARGIN + 0.2
     spare = max(least - needed, 0)
@@ -162,11 +176,12 @@ def _lined_up(boxes: Sequence[Box], least: float = 0) -> tuple[list[Box], float]
     return aligned, needed + spare
 
 
-def _sides(box: Box) -> tuple[float, float]:
-    """Measure a box before and after its decimal point. An interval is centred there."""
+def _sides(box: Box, has_points: bool) -> tuple[float, float]:
+    """Measure a box on each side of the decimal point. Intervals, and counts below, are centred."""
     whole, point, rest = box.text.partition(".")
-    if box.text.startswith("["):
-        return (text_width(box.text) / 2,) * 2
+    if box.text.startswith("[") or (has_points and not point):
+        half = (text_width(box.text) + RAISED * text_width(box.raised)) / 2
+        return half - 0.15, half + 0.15
     if not point:
         whole = box.text.rstrip(")*")
         rest = box.text[len(whole) :]
@@ -209,7 +224,8 @@ def _parts(columns: Sequence[_Column], room: float) -> Iterator[list[_Column]]:
     part: list[_Column] = []
     for block in blocks:
         used = sum(column.width for column in part)
-        if part and (used >= even or used + sum(column.width for column in block) > room):
+        added = sum(column.width for column in block)
+        if part and (used + added / 2 > even or used + added > room):
             yield part
             part = []
         part += block

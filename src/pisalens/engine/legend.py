@@ -1,0 +1,55 @@
+"""What a reader needs beside a table's numbers, noted while the data are still at hand."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pisalens.data.dataset import Dataset
+from pisalens.data.scope import QUARTER, DataScope
+from pisalens.language.definitions import names_behind
+from pisalens.language.variable import Variable, pv_count, with_inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Legend:
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Each variable's label, by its name as the user wrote it, in upper case."""
+    plausible_values: int = 1
+    compared: tuple[tuple[str, str], ...] = ()
+    """The pairs of groups whose differences the rows are."""
+
+    @classmethod
+    def of(
+        cls, data: Dataset, scope: DataScope, texts: Iterable[object], used: Sequence[Variable]
+    ) -> "Legend":
+        """The legend for some expressions, and for the variables that were made of them."""
+        defined = {name.upper(): name for name in data.definitions}
+        is_quartered = any(variable.name == QUARTER for variable in with_inputs(used))
+        labels = {}
+        for name in names_behind(texts, data.definitions):
+            if name.upper() in defined:
+                labels[name.upper()] = defined[name.upper()]
+            elif data.has(name) or (is_quartered and name.lower() == QUARTER):
+                labels[name.upper()] = scope.named(name).title
+        return cls(labels, pv_count(used))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Legend"]) -> "Legend":
+        return cls(
+            {name: label for part in parts for name, label in part.labels.items()},
+            max(part.plausible_values for part in parts),
+            tuple(dict.fromkeys(pair for part in parts for pair in part.compared)),
+        )
+
+
+NO_LEGEND = Legend()
+
+
+class ReadingNote(str):
+    """A note on how the files were read, which is for the analyst and not for a paper's table."""
+
+
+def marked_notes(data: Dataset, used: Sequence[Variable]) -> tuple[str, ...]:
+    """The data's notes on some variables, with those on reading the files marked as such."""
+    assumed = (each.derivation.note for each in with_inputs(used) if each.derivation)
+    others = {*assumed, *data.background_notes}
+    return tuple(note if note in others else ReadingNote(note) for note in data.notes_on(used))

@@ -1,0 +1,110 @@
+"""The sentences under a table that say how its numbers came about."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from pisalens.design.joint_tests import JointTest
+from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE
+from pisalens.engine.legend import ReadingNote
+from pisalens.errors import listing
+from pisalens.present.manuscript.names import Names
+from pisalens.present.results import Result
+
+_AVERAGE = re.compile(rf"({AVERAGE}|{OECD_AVERAGE}): the unweighted mean of (.*)\.")
+_LINK = re.compile(
+    r"Changes from (\d+) allow for a link error of (\S+) in (.+), unless it cancels\."
+)
+_ADVICE = re.compile(r"`\w+`|^(Check|If it is) ")
+"""What speaks to the analyst, and not to the paper's reader."""
+MOST_NAMED = 6
+
+
+def source(result: Result) -> str:
+    is_simulated = result.source.startswith("Simulated")
+    return f"{result.source}." if is_simulated else f"Data: {result.source}."
+
+
+def condition(result: Result, names: Names) -> Iterator[str]:
+    if result.where:
+        yield f"Only {result.respondents.plural} with {names.variable(result.where)} are counted."
+
+
+def design(result: Result, names: Names, states_weight: bool = True) -> Iterator[str]:
+    """Describe the weights, replicates and plausible values that the estimates really rest on."""
+    estimates = [row.estimate for row in result.rows if row.estimate]
+    # A link error is a sample too, but one without a scheme.
+    used = [(own, draws.shape) for e in estimates for own, draws in e.parts.items() if own.scheme]
+    weights = dict.fromkeys(own.weight for own, _ in used if own.weight)
+    if weights and states_weight:
+        yield f"Estimates are weighted by {' or '.join(weights)}."
+    values = {shape[0] for _, shape in used} or {result.legend.plausible_values}
+    if several := values - {1}:
+        yield f"Results for {_either(several)} plausible values are combined by Rubin's rules."
+    if sources := _replicates(result, names):
+        is_first = several and any(own.first_pv_only for own, _ in used)
+        first = ", with the first plausible value's sampling variance" if is_first else ""
+        yield f"Standard errors, in round brackets, come {sources}{first}."
+    elif not all(isinstance(estimate, JointTest) for estimate in estimates):
+        yield "Standard errors are in round brackets."
+    if any(estimate.is_ratio for estimate in estimates):
+        yield "Square brackets hold 95% confidence intervals."
+
+
+def _replicates(result: Result, names: Names) -> str:
+    """Count and name each kind of replicates. Where countries differ, the few are named."""
+    counts: dict[str, set[int]] = {}
+    users: dict[str, set[str]] = {}
+    for row in result.rows:
+        for own, draws in row.estimate.parts.items() if row.estimate else ():
+            if own.scheme:
+                counts.setdefault(own.scheme, set()).add(draws.shape[1] - 1)
+                users.setdefault(own.scheme, set()).update({row.country} - {AVERAGE, OECD_AVERAGE})
+    everyone, kinds = set[str]().union(*users.values()), list[str]()
+    for scheme in sorted(users, key=lambda scheme: -len(users[scheme])):
+        is_exception = kinds and users[scheme] != everyone
+        where = f"in {names.listed(users[scheme])} " if is_exception else ""
+        kinds.append(f"{where}from {_either(counts[scheme])} {scheme}")
+    return ", or ".join(kinds)
+
+
+def definitions(defined: Mapping[str, object], names: Names) -> Iterator[str]:
+    for name, text in defined.items():
+        if names.knows(name) and isinstance(text, str):
+            yield f"{names.variable(name)} is defined as {names.variable(text)}."
+
+
+def remarks(notes: Iterable[str], result: Result, names: Names) -> Iterator[str]:
+    """Take from a result's notes what a reader needs: who is left out, and what was assumed."""
+    links: dict[str, list[str]] = {}
+    for note in notes:
+        if link := _LINK.fullmatch(note):
+            links.setdefault(link[3], []).append(f"{link[2]} from {link[1]}")
+            continue
+        for sentence in (
+            () if isinstance(note, ReadingNote) else re.split(r"(?<=\.) (?=[A-Z])", note)
+        ):
+            if average := _AVERAGE.fullmatch(sentence):
+                yield _average(average[1], re.split(", | and ", average[2]), result, names)
+            elif not _ADVICE.search(sentence):
+                yield names.in_prose(sentence)
+    if links:
+        each = (f"{listing(errors)} in {names.variable(score)}" for score, errors in links.items())
+        yield f"Changes allow for link errors, unless those cancel: {'; '.join(each)}."
+
+
+def _average(name: str, members: list[str], result: Result, names: Names) -> str:
+    others = sorted({row.country for row in result.rows} - {*members, AVERAGE, OECD_AVERAGE})
+    if not others:
+        whose = f"the {len(members)} countries"
+    elif len(members) <= MOST_NAMED:
+        whose = names.listed(members)
+    elif name == OECD_AVERAGE:
+        whose = f"{len(members)} member countries"
+    else:
+        whose = f"{len(members)} countries, without {names.listed(others)}"
+    return f"The {name.replace(AVERAGE, 'average')} is the unweighted mean of {whose}."
+
+
+def _either(counts: set[int]) -> str:
+    low, high = min(counts), max(counts)
+    return str(low) if low == high else f"{low} {'or' if len(counts) == 2 else 'to'} {high}"
