@@ -91,7 +91,7 @@ def spans(headings: Sequence[tuple[str, ...]]) -> list[list[tuple[str, int]]]:
 
     A column with fewer headings than another has them in the lowest rows.
     """
-    held = [tuple(filter(None, own)) for own in headings]
+    held = [own if own[-1:] != ("",) else own[:-1] for own in headings]
     depth = max([1, *map(len, held)])
     padded = [("",) * (depth - len(own)) + own for own in held]
     upper = [

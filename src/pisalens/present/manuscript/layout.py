@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple
 
 from pisalens.errors import InputError
@@ -110,11 +110,12 @@ class _Layout:
 
     def table(self) -> Table:
         counted = self._count_columns()
-        columns = [*map(self._headings, self._columns), *((name,) for name in self._further)]
-        columns += [
-            (name, ", ".join(sample) if len(counted) > len(self._counted) else "")
-            for sample, name in counted
-        ]
+        headings = [*map(self._headings, self._columns)]
+        is_used = [*map(any, zip(*headings, strict=True))]
+        columns = [tuple(compress(own, is_used)) for own in headings]
+        columns += [(name,) for name in self._further]
+        has_several = len(counted) > len(self._counted)
+        columns += [(name, ", ".join(own)) if has_several else (name,) for own, name in counted]
         down = self._down
         return Table(
             title="",
