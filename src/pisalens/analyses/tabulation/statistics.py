@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pisalens.analyses.description.request import MISSING
 from pisalens.analyses.equity.inclusion import BETWEEN_SCHOOLS, SOCIAL_INCLUSION
-from pisalens.analyses.equity.request import GAP, QUARTERS
+from pisalens.analyses.equity.request import GAP, MEAN_OF_ALL, QUARTERS
 from pisalens.analyses.reliability.request import ALPHA, ITEM_TOTAL, WITHOUT
 from pisalens.engine.estimates import Row
 from pisalens.errors import listing
@@ -127,6 +127,7 @@ class Equity(Wording):
     _TERMS: ClassVar[dict[str, Term]] = {
         **{name: Term(name, "Mean, by socio-economic quarter") for name in QUARTERS},
         GAP: Term(difference(GAP), "Mean, by socio-economic quarter", tested="the gap"),
+        MEAN_OF_ALL: Term("Mean, including those without the index", is_counted=False),
         "slope": Term("Slope on the socio-economic index", tested="the slope"),
         "strength": Term("Variance explained by the index, %", digits=1),
         "resilient": Term("Resilient students, %", digits=1),

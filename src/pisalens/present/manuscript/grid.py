@@ -74,8 +74,8 @@ def grids(table: Table, page: float = PAGE) -> list[Grid]:
     places = range(len(table.columns))
     choices: list[Errors] = [table.errors, "below"]
     for errors in choices:
-        columns = [_Column.of(table, place, errors) for place in places]
-        if sum(column.width for column in columns) <= room:
+        columns = _wrapped([_Column.of(table, place, errors) for place in places], room)
+        if sum(column.width for column in columns) <= room + 1e-9:
             return [_grid(table, columns, labels, page)]
     columns = [_Column.of(table, place, table.errors) for place in places]
     return [_grid(table, part, labels, page) for part in _parts(columns, room)]
@@ -152,6 +152,16 @@ class _Column:
             upper=[(*boxes[:-1], moved(boxes[-1])) for boxes in self.upper],
             lower=[*map(moved, self.lower)],
         )
+
+
+def _wrapped(columns: list[_Column], room: float) -> list[_Column]:
+    """Narrow the columns of long texts as far as the room needs, and as they stay readable."""
+    excess = sum(column.width for column in columns) - room
+    slack = [max(own.width - NARROWEST_LABELS, 0) if own.is_text else 0 for own in columns]
+    if excess <= 0 or not any(slack):
+        return columns
+    share = min(excess / sum(slack), 1)
+    return [column.widened(-share * own) for column, own in zip(columns, slack, strict=True)]
 
 
 def _value_box(cell: Cell) -> Box:
@@ -259,7 +269,8 @@ def _headings(stub: str, columns: Sequence[_Column]) -> Iterator[GridRow]:
                     is_underlined=bool(text) and not is_lowest,
                 )
             )
-        yield GridRow(tuple(boxes), stays_with_next=True)
+        if any(box.text for box in boxes) or is_lowest:
+            yield GridRow(tuple(boxes), stays_with_next=True)
 
 
 def _rows(lines: Sequence[Line], columns: Sequence[_Column], count: int) -> Iterator[GridRow]:

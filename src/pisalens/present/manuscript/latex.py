@@ -18,9 +18,9 @@ _CLOSING = r"\csname endoftable\endcsname"
 _FOREIGN = (
     "% Some letters here need lualatex or xelatex, and a font that has them. "
     "pdflatex prints their codes.\n"
-    rf"\providecommand{FOREIGN}[2]{{\ifdefined\Umathchar#2\else[U+#1]\fi}}"
+    rf"\providecommand{FOREIGN}[2]{{\ifdefined\Umathchar#2\else[U+#1]\allowbreak\fi}}"
 )
-_ENCODING = r"\ifdefined\Umathchar\else\fontencoding{T1}\selectfont\fi"
+_ENCODING = r"\ifdefined\Umathchar\else\renewcommand{\encodingdefault}{T1}\normalfont\fi"
 
 
 def to_latex(table: Table) -> str:
@@ -59,6 +59,8 @@ def _long(grid: Grid, title: str, is_first: bool) -> Iterator[str]:
     if not is_first:
         yield r"\addtocounter{table}{-1}"
     yield rf"\begin{{longtable}}{{{_columns(grid)}}}"
+    # A hidden row of all columns gives each its width in the first run already.
+    yield "&" * (len(grid.widths) - 1) + r"\kill"
     yield from (rf"\caption{{{title}}}\\" if is_first else continued, *_headings(grid))
     yield from (r"\endfirsthead", continued, *_headings(grid), r"\endhead")
     yield from (r"\bottomrule", r"\endfoot", *_body(grid, holds_rows=True))

@@ -161,7 +161,15 @@ class _Layout:
             return []
         held = {(sample, name) for _, sample, name in self._counts}
         samples = dict.fromkeys(map(self._sample, self._columns))
-        return [(own, name) for name in self._counted for own in samples if (own, name) in held]
+        columns = [(own, name) for name in self._counted for own in samples if (own, name) in held]
+        if any(facet.role not in (Role.MODEL, Role.EQUATION) for facet in self._across.facets):
+            return columns
+        # Models that were fitted on one sample need its counts just once.
+        alike = {
+            (name, *(self._count(row, own, name) for row in self._rows)): (own, name)
+            for own, name in columns
+        }
+        return [*alike.values()] if len(alike) == len(self._counted) else columns
 
     def _headings(self, column: _Key) -> tuple[str, ...]:
         levels = []

@@ -84,7 +84,8 @@ def remarks(notes: Iterable[str], result: Result, names: Names) -> Iterator[str]
             () if isinstance(note, ReadingNote) else re.split(r"(?<=\.) (?=[A-Z])", note)
         ):
             if average := _AVERAGE.fullmatch(sentence):
-                yield _average(average[1], re.split(", | and ", average[2]), result, names)
+                members = re.split(", | and ", average[2])
+                yield _average(average[1], members, result, names, is_explained=sentence != note)
             elif not _ADVICE.search(sentence):
                 yield names.in_prose(sentence)
     if links:
@@ -92,7 +93,9 @@ def remarks(notes: Iterable[str], result: Result, names: Names) -> Iterator[str]
         yield f"Changes allow for link errors, unless those cancel: {'; '.join(each)}."
 
 
-def _average(name: str, members: list[str], result: Result, names: Names) -> str:
+def _average(
+    name: str, members: list[str], result: Result, names: Names, is_explained: bool
+) -> str:
     others = sorted({row.country for row in result.rows} - {*members, AVERAGE, OECD_AVERAGE})
     if not others:
         whose = f"the {len(members)} countries"
@@ -100,6 +103,8 @@ def _average(name: str, members: list[str], result: Result, names: Names) -> str
         whose = names.listed(members)
     elif name == OECD_AVERAGE:
         whose = f"{len(members)} member countries"
+    elif is_explained:
+        whose = f"{len(members)} countries"
     else:
         whose = f"{len(members)} countries, without {names.listed(others)}"
     return f"The {name.replace(AVERAGE, 'average')} is the unweighted mean of {whose}."
