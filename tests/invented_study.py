@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import altair as alt
 import polars as pl
 
-from pisalens.present.figures.base import Figure, country_axis, intervals, panel, rows_axis
+from pisalens.present.figures.base import Figure, chart, country_axis, intervals, panel, rows_axis
 from pisalens.present.figures.picked import about, picked_name
 from pisalens.present.results import Run, Study
 from pisalens.present.views import TitledTable, Views
@@ -64,6 +64,10 @@ def draw_parts(study, atlas):
     return alt.hconcat(*panels).properties(title=picked_name(atlas))
 
 
+def draw_check(study, atlas):
+    return chart(atlas.named(study.means)).mark_circle().encode(x="estimate:Q")
+
+
 def mean_findings(study, atlas):
     if not atlas.sole_country:
         yield "The countries differ."
@@ -86,7 +90,7 @@ VIEWS = Views(
     figures={
         "means": Figure("The means", "Points.", draw_means, findings=mean_findings, leads=True),
         "parts": Figure("The parts", "One country's parts.", draw_parts),
-        "check": Figure("A check", "The same again.", draw_means, is_diagnostic=True),
+        "check": Figure("A check", "Along one line.", draw_check, is_diagnostic=True),
     },
     tables=tables,
     findings=lambda study, atlas: ["The label “Parents' support” is no term."],

@@ -74,9 +74,12 @@ def test_the_picker_moves_the_findings_the_figures_and_the_highlight(opened):
     assert "Beland scores 1490.0" in opened.inner_text("#findings")
     assert "Beland scores 1490.0" in opened.inner_text("#figure-means .answers")
     assert labels(opened, "means", '.role-axis-label [font-weight="bold"]') == ["Beland"]
-    point = opened.locator("#figure-means path.picked")
-    assert point.get_attribute("aria-label") == "Beland [BBB]: 1490.0"
+    point = opened.locator('#figure-means path[aria-label^="Beland"]')
+    band, box = opened.locator("#figure-means .band").bounding_box(), point.bounding_box()
+    assert band["y"] < box["y"] + box["height"] / 2 < band["y"] + band["height"]
     assert point.evaluate("mark => getComputedStyle(mark).fill") == "rgb(0, 114, 178)"
+    assert opened.locator("#figure-check .ring").count() == 2
+    assert opened.get_attribute("#figure-check .picked", "aria-label").startswith("Beland")
     assert opened.locator("#table-1 tr.picked").get_attribute("data-country") == "BBB"
     shown = svg_texts(opened.inner_html("#figure-parts .plot"))
     assert shown.index("Pets") < shown.index("Books")
@@ -93,7 +96,7 @@ def test_a_figure_says_why_it_lacks_the_choice(opened):
     pick(opened, "")
     assert "The countries differ." in opened.inner_text("#findings")
     assert "Choose one" in opened.inner_text("#figure-parts .absence")
-    assert not opened.locator(".picked, #figure-means .absence li").count()
+    assert not opened.locator(".picked, .band, .ring, #figure-means .absence li").count()
 
 
 def test_back_forward_reload_and_a_link_agree_with_the_picker(opened, saved):
@@ -177,7 +180,7 @@ def test_tips_answer_a_mouse_a_finger_and_a_key_and_vanish_on_scroll(opened):
         opened.keyboard.press("Escape")
         term.blur()
         assert tooltip.is_hidden()
-    point = opened.locator("#figure-means path.picked")
+    point = opened.locator('#figure-means path[aria-label^="Türland"]')
     point.scroll_into_view_if_needed()
     opened.evaluate("new Promise(requestAnimationFrame)")
     box = point.bounding_box()

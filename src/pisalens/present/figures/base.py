@@ -238,7 +238,7 @@ def finish(drawn: Chart, title: str, source: str) -> Chart:
         background="white",
         padding=12,
         view={"stroke": None},
-        title={"color": INK, "fontSize": 15, "subtitleColor": GREY, "subtitleFontSize": 11},
+        title={"color": INK, "fontSize": 15, "subtitleColor": "#52606d", "subtitleFontSize": 11},
         axis={**text, **lines, "labelColor": INK, "titleColor": INK},
         legend={**text, "orient": "top", "titleLimit": 0, "labelColor": INK},
     )

@@ -2,33 +2,47 @@
 
 // A mark's label names its country as "Name [CODE]".
 const isOfPicked = (mark) => `${mark.getAttribute("aria-label")}:`.includes(` [${picked.code}]:`);
+const isOfAnother = (mark) => / \[.+\]/.test(mark.getAttribute("aria-label")) && !isOfPicked(mark);
 const squashed = (text) => text.replace(/\s/g, "");
 
 function highlight(figure) {
   const svg = figure.querySelector("svg");
   if (!svg) return;
-  for (const band of all(".band", svg)) band.remove();
+  for (const each of all(".band, .ring", svg)) each.remove();
   for (const each of all(".picked", svg)) each.classList.remove("picked");
   if (!picked.code || !picker) return;
   const names = [squashed(picked.name), picked.code];
   const labels = all(".role-axis-label text", svg).filter((label) => names.includes(squashed(label.textContent)));
-  const rows = labels.filter((label) => !/rotate/.test(label.getAttribute("transform")) && label.getAttribute("text-anchor") === "end");
-  const marks = all(MARKS, svg).filter(isOfPicked);
-  // A figure with rows for many countries needs only its band, and one about this country nothing.
-  const isAlone = all(MARKS, svg).every((mark) => isOfPicked(mark) || !/ \[.+\]/.test(mark.getAttribute("aria-label")));
-  const haloed = isAlone && !rows.length ? [] : marks.filter((mark) => !rows.length || /point|circle/.test(mark.getAttribute("aria-roledescription")));
+  const rows = labels.filter((label) => !/rotate/.test(label.getAttribute("transform")) && label.getAttribute("text-anchor") !== "middle");
   const bands = rows.map((label) => bandBehind(label, svg));
-  for (const each of [...labels, ...haloed]) each.classList.add("picked");
+  // A row needs only its band, and a panel about this country alone needs nothing.
+  const marks = rows.length ? [] : all(MARKS, svg).filter((mark) => isOfPicked(mark) && [...mark.parentElement.children].some(isOfAnother));
+  for (const each of [...labels, ...marks]) each.classList.add("picked");
+  for (const mark of marks) mark.parentElement.append(...ringsAround(mark), mark);
   svg.firstElementChild.after(...bands);
+}
+
+// A dark ring, with a white one between it and the mark. Texts and lines are made bold instead.
+function ringsAround(mark) {
+  const kind = mark.getAttribute("aria-roledescription");
+  if (/^(text|line|rule)/.test(kind)) return [];
+  const gap = /point|circle|square/.test(kind) ? 5 : 1.5;
+  return [["#1f2933", gap + 3], ["white", gap]].map(([stroke, width]) => {
+    const place = { d: mark.getAttribute("d"), transform: mark.getAttribute("transform") ?? "" };
+    return svgElement("path", { ...place, class: "ring", fill: "none", stroke, "stroke-width": width });
+  });
+}
+
+function svgElement(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
 }
 
 function bandBehind(label, svg) {
   const [box, frame] = [label, svg].map((each) => each.getBoundingClientRect());
   const scale = svg.viewBox.baseVal.height / (frame.height || 1);
-  const band = document.createElementNS(svg.namespaceURI, "rect");
-  const place = { class: "band", x: 0, width: "100%", y: (box.top - frame.top) * scale - 1, height: box.height * scale + 2 };
-  for (const [name, value] of Object.entries(place)) band.setAttribute(name, value);
-  return band;
+  return svgElement("rect", { class: "band", x: 0, width: "100%", y: (box.top - frame.top) * scale - 1, height: box.height * scale + 2 });
 }
 
 function highlightRows() {
