@@ -79,7 +79,9 @@ def tables(study, atlas):
     cells = pl.format("{} (2.5)", "estimate")
     yield TitledTable(
         "Means (standard error)",
-        study.means.select("country", Mean=cells, Nothing=pl.lit(None)),
+        study.means.select(
+            "country", Mean=cells, Range=pl.lit("\N{MINUS SIGN}1 to 2,000"), Nothing=pl.lit(None)
+        ),
     )
     columns = {f"Heading{n}": [f"row{row}" for row in range(ROWS)] for n in range(8)}
     long = pl.DataFrame({"country": ["AAA", "BBB"] * (ROWS // 2), **columns})
@@ -89,7 +91,9 @@ def tables(study, atlas):
 VIEWS = Views(
     figures={
         "means": Figure("The means", "Points.", draw_means, findings=mean_findings, leads=True),
-        "parts": Figure("The parts", "One country's parts.", draw_parts),
+        "parts": Figure(
+            "The parts", "One country's parts.", draw_parts, findings=lambda *_: ["Parts differ."]
+        ),
         "check": Figure("A check", "Along one line.", draw_check, is_diagnostic=True),
     },
     tables=tables,

@@ -87,6 +87,13 @@ def test_the_picker_moves_the_findings_the_figures_and_the_highlight(opened):
     assert shown == svg_texts(to_svg(pisalens.plot(invented(), "parts", focus="BBB")))
 
 
+def test_a_pick_keeps_the_readers_place(opened):
+    opened.evaluate("document.getElementById('methods').scrollIntoView()")
+    before = opened.locator("#methods").bounding_box()["y"]
+    pick(opened, "EEE")
+    assert opened.locator("#methods").bounding_box()["y"] == pytest.approx(before, abs=3)
+
+
 def test_a_figure_says_why_it_lacks_the_choice(opened):
     pick(opened, "EEE")
     for figure in ("means", "parts"):
@@ -149,6 +156,10 @@ def test_a_table_is_saved_and_copied_as_numbers(opened):
         ["'=1+1", "CCC", "-7.5", "2.5"],
         [AWKWARD, "DDD", "470.0", "2.5"],
     ]
+    expected = [
+        expected[0] + ["Range, from", "Range, to"],
+        *([*r, "-1", "2000"] for r in expected[1:]),
+    ]
 
     def rows(text, delimiter):
         return [*csv.reader(io.StringIO(text), delimiter=delimiter)]
@@ -166,7 +177,7 @@ def test_a_table_is_saved_and_copied_as_numbers(opened):
 def test_headings_sort_by_number(opened):
     for descending in (False, True):
         opened.locator("#table-1").get_by_role("button", name="Mean").click()
-        cells = opened.locator("#table-1 td.number").all_inner_texts()
+        cells = opened.locator("#table-1 td:nth-child(2)").all_inner_texts()
         means = [float(cell.split()[0]) for cell in cells]
         assert means == sorted(means, reverse=descending)
 

@@ -14,6 +14,7 @@ from pisalens.present.page.outline import Outline, outline
 from pisalens.present.page.prose import Prose
 from pisalens.present.page.shown import Shown
 from pisalens.present.report import Document, Part
+from pisalens.present.results import Result
 from pisalens.present.views import views_of
 
 SIMULATED = "These are simulated data for invented countries. Nothing here describes real people."
@@ -80,4 +81,6 @@ def _subtitle(report: Document, title: str, *, has_picker: bool) -> str:
     if has_picker:
         place = f"{len(atlas.names)} countries and regions"
     subjects = ", ".join(chapter.label for chapter in report.chapters if chapter.label)
+    if len(report.parts) == 1 and isinstance(report.parts[0], Result):
+        subjects = report.parts[0].title
     return " · ".join(each for each in (subjects, place, report.run.source) if each not in title)

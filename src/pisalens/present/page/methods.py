@@ -18,7 +18,7 @@ def design(run: Run) -> str:
         f"Except where stated, each statistic was computed {computed}. Its variance is {variance}, "
         "and its 95% interval is normal. Averages count each country once. Results for "
         f"{too_few(run.respondents)} are flagged in the tables and left out of the figures. "
-        "Departures from the full design are listed below."
+        "Any departure from the full design is listed in the notes."
     )
 
 

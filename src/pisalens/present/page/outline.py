@@ -87,8 +87,8 @@ def outline(
         for source in draft.sources
         if any(found.sentences for found in source.found.values())
     ]
-    # A page with one answer needs no summary of it.
-    opening = _opening(placed, report, answers) if len(placed) > 1 else {}
+    # A page this short needs no summary.
+    opening = _opening(placed, report, answers) if len(placed) > 2 else {}
     after = _section(checks, report, answers, numbers) if checks else None
     return Outline(opening, sections, after)
 

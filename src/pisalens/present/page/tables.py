@@ -10,7 +10,8 @@ from pisalens.present.report import Part
 from pisalens.present.sentences import capitalised
 from pisalens.present.views import TitledTable, views_of
 
-LONG_TEXT = 60
+LONG_TEXT, LONG_KEY = 60, 24
+"""From so many characters on, a column gets a least width, or it would wrap word by word."""
 _NUMBER = re.compile(r"[<>+\N{MINUS SIGN}-]?\d([^A-Za-z]|\bto\b|e[-+]\d)*")
 
 
@@ -68,7 +69,7 @@ def _style(cells: list[str], is_key: bool) -> str:
     styles = ["key"] if is_key else []
     if all(map(_NUMBER.fullmatch, filter(None, cells))):
         styles.append("number")
-    elif not is_key and max(map(len, cells)) > LONG_TEXT:
+    elif max(map(len, cells)) > (LONG_KEY if is_key else LONG_TEXT):
         styles.append("long")
     return " ".join(styles)
 

@@ -2,6 +2,7 @@
 
 const NUMBER = String.raw`[-+\u2212]?\d[\d,]*\.?\d*(?:e[-+]?\d+)?`;
 const CELL = new RegExp(String.raw`^(${NUMBER})(%?) ?(\**)(?: \((${NUMBER})%?(?: to (${NUMBER})%?)?\))? ?(\**)$`);
+const RANGE = new RegExp(`^(${NUMBER})%? to (${NUMBER})%?$`);
 const plainNumber = (text = "") => text.replace(/[,+](?!\d+$)|,|^\+/g, "").replace("\u2212", "-");
 // Text that a spreadsheet would run as a formula gets an apostrophe, as in the saved CSV files.
 const plainText = (text) => (/^\s*[=+\-@]/.test(text) ? `'${text}` : text);
@@ -12,12 +13,17 @@ function exportedColumns(header, table) {
   const whole = [heading, (row) => plainText(text(row))];
   if ("isCountry" in header.dataset) return [whole, ["Code", (row) => plainText(row.dataset.country)]];
   if (!header.classList.contains("number")) return [whole];
+  const rows = [...table.tBodies[0].rows];
+  if (rows.some((row) => RANGE.test(text(row)))) {
+    const end = (n) => (row) => plainNumber(text(row).match(RANGE)?.[n] ?? text(row));
+    return [[`${heading}, from`, end(1)], [`${heading}, to`, end(2)]];
+  }
   const pieces = (row) => text(row).match(CELL);
-  const matches = [...table.tBodies[0].rows].map(pieces).filter(Boolean);
+  const matches = rows.map(pieces).filter(Boolean);
   const has = (n) => matches.some((match) => match[n]);
   const piece = (n) => (row) => plainNumber(pieces(row)?.[n]);
   const columns = [[has(2) ? `${heading} (%)` : heading, (row) => (pieces(row) ? piece(1)(row) : whole[1](row))]];
-  const isError = /standard error/i.test(heading + table.closest("details").firstElementChild.textContent);
+  const isError = /standard error/i.test([header, ...all(":scope > :is(summary, p)", table.closest("details"))].map((each) => each.textContent).join());
   if (has(5)) columns.push([`${heading}, from`, piece(4)], [`${heading}, to`, piece(5)]);
   else if (has(4)) columns.push([`${heading}, ${isError ? "standard error" : "in brackets"}`, piece(4)]);
   if (has(3) || has(6)) columns.push([`${heading}, stars`, (row) => piece(3)(row) + piece(6)(row)]);

@@ -53,7 +53,9 @@ async function redraw() {
       const figure = waiting.reduce((a, b) => (distance(b) < distance(a) ? b : a));
       const state = wantedState(figure);
       const svg = await drawFigure(figure, picked.code, roomFor(figure)).catch(reportError);
-      figure.querySelector(".plot").replaceChildren(...(svg ? [svg] : []));
+      // A figure that cannot be drawn again stays, unless it would be another country's.
+      const stays = svg === undefined && shownStates.get(figure).startsWith(`${picked.code}|`);
+      if (!stays) keepingPlace(() => figure.querySelector(".plot").replaceChildren(...(svg ? [svg] : [])));
       shownStates.set(figure, state);
       figure.ariaBusy = null;
       highlight(figure);

@@ -3,6 +3,7 @@
 // A mark's label names its country as "Name [CODE]".
 const isOfPicked = (mark) => `${mark.getAttribute("aria-label")}:`.includes(` [${picked.code}]:`);
 const isOfAnother = (mark) => / \[.+\]/.test(mark.getAttribute("aria-label")) && !isOfPicked(mark);
+const panelOf = (label) => label.closest(".role-axis").parentElement;
 const squashed = (text) => text.replace(/\s/g, "");
 
 function highlight(figure) {
@@ -16,7 +17,8 @@ function highlight(figure) {
   const rows = labels.filter((label) => !/rotate/.test(label.getAttribute("transform")) && label.getAttribute("text-anchor") !== "middle");
   const bands = rows.map((label) => bandBehind(label, svg));
   // A row needs only its band, and a panel about this country alone needs nothing.
-  const marks = rows.length ? [] : all(MARKS, svg).filter((mark) => isOfPicked(mark) && [...mark.parentElement.children].some(isOfAnother));
+  const isInBand = (mark) => rows.some((label) => panelOf(label).contains(mark));
+  const marks = all(MARKS, svg).filter((mark) => isOfPicked(mark) && !isInBand(mark) && [...mark.parentElement.children].some(isOfAnother));
   for (const each of [...labels, ...marks]) each.classList.add("picked");
   for (const mark of marks) mark.parentElement.append(...ringsAround(mark), mark);
   svg.firstElementChild.after(...bands);
@@ -40,9 +42,10 @@ function svgElement(tag, attributes) {
 }
 
 function bandBehind(label, svg) {
-  const [box, frame] = [label, svg].map((each) => each.getBoundingClientRect());
+  const [box, panel, frame] = [label, panelOf(label), svg].map((each) => each.getBoundingClientRect());
   const scale = svg.viewBox.baseVal.height / (frame.height || 1);
-  return svgElement("rect", { class: "band", x: 0, width: "100%", y: (box.top - frame.top) * scale - 1, height: box.height * scale + 2 });
+  const across = { x: (panel.left - frame.left) * scale - 3, width: panel.width * scale + 6 };
+  return svgElement("rect", { class: "band", ...across, y: (box.top - frame.top) * scale - 1, height: box.height * scale + 2 });
 }
 
 function highlightRows() {

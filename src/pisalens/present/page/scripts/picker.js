@@ -23,7 +23,9 @@ async function showAnswers() {
   const { texts, lists } = await loadAnswers();
   const own = new Map(Object.entries(lists)).get(picked.code);
   // The texts were escaped when the page was made.
-  for (const list of all("[data-answers]")) list.innerHTML = own[list.dataset.answers].map((n) => `<li>${texts[n]}</li>`).join("");
+  keepingPlace(() => {
+    for (const list of all("[data-answers]")) list.innerHTML = own[list.dataset.answers].map((n) => `<li>${texts[n]}</li>`).join("");
+  });
   answeredFor = picked.code;
 }
 
@@ -49,11 +51,7 @@ addEventListener("click", (event) => {
 });
 addEventListener("hashchange", followAddress);
 addEventListener("pageshow", async (event) => {
-  const at = event.persisted ? null : inAddress().get("at");
-  goTo(at);
-  const top = scrollY;
+  if (!event.persisted) goTo(inAddress().get("at"));
   await followAddress();
-  // The figures above may have changed their heights.
-  if (scrollY === top) goTo(at);
   document.body.dataset.ready = "";
 });

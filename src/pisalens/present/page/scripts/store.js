@@ -1,10 +1,5 @@
 // What the page holds packed: each country's findings, the charts, and Vega to draw them.
 
-function once(make) {
-  let made;
-  return () => (made ??= make());
-}
-
 async function unpack(id) {
   const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (letter) => letter.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
@@ -16,5 +11,3 @@ const loadCharts = once(async () => {
   new Function(vega)();
   return JSON.parse(charts);
 });
-
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
