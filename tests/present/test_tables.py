@@ -142,6 +142,12 @@ def test_a_reference_that_differs_between_models_heads_no_row():
     assert "“Female” for Sex and “Male” for Sex" in table.notes[0]
 
 
+def test_a_mean_that_stands_in_for_the_intercept_has_no_stars():
+    table = content(pisalens.regress(cycles()[1], "read ~ 0 + sex + ESCS", **ONE))
+    assert cell(table, "Female").stars == cell(table, "Male").stars == ""
+    assert cell(table, "Socio-economic status (ESCS)").stars == "***"
+
+
 def test_an_odds_ratio_has_its_interval_and_is_tested_against_one():
     result = pisalens.regress(cycles()[1], "math > 500 ~ ESCS + sex", odds=True, **ONE)
     odds = row(result, term="odds ratio: sex[Male]")
@@ -284,9 +290,14 @@ def test_a_bad_file_is_refused_before_the_data_are_opened(run, tmp_path):
     for name, words in faults.items():
         code, _, errors = run("mean", tmp_path / "no-data", "--table", tmp_path / name)
         assert code == 2 and words in errors
+    (tmp_path / "data.xlsx").touch()
+    assert (
+        "holds the data"
+        in run("mean", tmp_path / "data.xlsx", "--table", tmp_path / "data.xlsx")[2]
+    )
     assert "Name its file with `--table`" in run("mean", tmp_path, "--digits", 2)[2]
     assert "does not take '--table'" in run("network", tmp_path, "--table", "a.md")[2]
-    assert {path.name for path in tmp_path.iterdir()} == {"folder.md", "file"}
+    assert {path.name for path in tmp_path.iterdir()} == {"folder.md", "file", "data.xlsx"}
 
 
 def test_a_table_that_is_too_large_leaves_the_earlier_file(data, tmp_path, monkeypatch):

@@ -107,7 +107,10 @@ def run_with_table(request: Request, data: Sequence[Data], running: Running) -> 
         return request.run(data, running)
     from pisalens.present.manuscript.formats import checked_file
 
-    checked_file(running.table)
+    file = checked_file(running.table)
+    for path in (user_path(each) for each in data if isinstance(each, str | Path)):
+        if file.exists() and path.exists() and file.samefile(path):
+            raise InputError(f"{file} holds the data. Name another file with `table`.")
     result = request.run(data, running)
     Table(results=result, file=running.table, digits=running.digits).run([], running)
     return result

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -27,6 +28,7 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
         raise InputError(f"`pisalens {kind.command()}` needs DATA: a file, a zip or a folder.")
     printing = Printing(**{n: given.pop(n) for n in printing_options(kind) if n in given})  # type: ignore[arg-type]
     running = Running(**{name: given.pop(name) for name in kind.runs_with if name in given})  # type: ignore[arg-type]
+    running = replace(running, table=printing.table, digits=printing.digits)
     focus = printing.focus
     if printing.settings:
         from pisalens.cli.repeating import read_settings

@@ -18,6 +18,8 @@ class Printing(Options):
         "table", "How to print the main table. For a study, table prints its findings."
     )
     plot: str | None = option(None, "Also draw the result into this .svg, .pdf or .png file.")
+    table: str | None = option(None, options_of(Running)["table"].help)
+    digits: int | None = option(None, options_of(Running)["digits"].help)
     out: str | None = option(
         None, f"Save a report, the tables and the figures here. A study's go to {USUAL_FOLDER}."
     )
@@ -28,8 +30,9 @@ class Printing(Options):
 
 def printing_options(kind: type[Request]) -> list[str]:
     """Those that a command has a use for."""
-    if issubclass(kind, StudyRequest):
-        return [name for name in options_of(Printing) if name != "plot"]
-    if issubclass(kind, Statistic) or kind.command() == "tree":
+    if issubclass(kind, Statistic):
         return list(options_of(Printing))
+    if issubclass(kind, StudyRequest) or kind.command() == "tree":
+        unused = ["table", "digits", *(["plot"] if issubclass(kind, StudyRequest) else [])]
+        return [name for name in options_of(Printing) if name not in unused]
     return ["format"] if kind.command() == "variables" else []

@@ -33,6 +33,7 @@ from pisalens.present.manuscript.names import TIMES
 from pisalens.present.sentences import capitalised
 
 _PERCENTILE = re.compile(r"(p[\d.]+(?: - p[\d.]+)?): (.*)", re.DOTALL)
+_NO_INTERCEPT = re.compile(r"([~+]\s*0|-\s*1)\s*([+|-]|$)")
 _POLYNOMIAL = re.compile(r"poly\((.+),[^,]+\)")
 
 
@@ -70,6 +71,12 @@ class Model(Wording):
         if self._references == self.result.references:
             shown.append("Categories are compared with ")
         return [note for note in self.result.notes if not note.startswith(tuple(shown))]
+
+    def _is_group_mean(self, name: str, model: int) -> bool:
+        """Tell whether a column stands in for the intercept, as in a formula that starts with 0."""
+        is_compared = name.partition("[")[0] in self._references
+        has_intercept = not _NO_INTERCEPT.search(self.formulas[model])
+        return not (is_compared or has_intercept) and bool(self.column(name).heading)
 
     def _left(self, model: int) -> str:
         return split_outside_brackets(self.formulas[model], "~")[0]
@@ -114,6 +121,8 @@ class Regression(Model):
         kind = next((kind for kind in KINDS if subject.term.startswith(f"{kind}: ")), "")
         equation, name = self._equation(subject.term.removeprefix(f"{kind}: " if kind else ""))
         term = self._term(kind, name)
+        if kind in ("", ODDS) and self._is_group_mean(name, subject.model):
+            term = replace(term, tested="")
         unit = f"{kind} {self._left(subject.model)}" if kind != LOST else ""
         return Meaning(replace(term, unit=unit), {EQUATION: equation} if equation else {})
 
@@ -206,7 +215,8 @@ class TwoLevels(Model):
         if name in percentages:
             return Meaning(Term(percentages[name], is_foot=True, digits=1))
         if not (random := re.fullmatch(r"(var|cov)\((.*)\)", name, re.DOTALL)):
-            tested = "" if name == INTERCEPT else "fixed coefficients against 0"
+            is_level = name == INTERCEPT or self._is_group_mean(name, 0)
+            tested = "" if is_level else "fixed coefficients against 0"
             term = replace(self.column(name), section="Fixed part", tested=tested)
             return Meaning(replace(term, unit=self._left(0)))
         if name in (variances.BETWEEN, variances.WITHIN):

@@ -67,7 +67,10 @@ class Wording:
 
     def notes(self) -> list[str]:
         """Choose among the result's notes, and add any others that its table needs."""
-        return [*self.result.notes]
+        is_one_score = self.result.is_of_scores and len(self.variables) == 1
+        if is_one_score and not self.settings.get("by"):
+            return [*self.result.notes]
+        return ["Those who lack a value are left out.", *self.result.notes]
 
     def with_companions(self, entry: Entry, row: Row, subject: Subject) -> list[Entry]:
         """Give a row's entry, and any that are read from the same row."""
@@ -119,6 +122,9 @@ class Levels(Wording):
 
 
 class Correlation(Wording):
+    def notes(self) -> list[str]:
+        return ["Only those who have both values are counted.", *self.result.notes]
+
     def meaning(self, subject: Subject) -> Meaning:
         return Meaning(Term("Correlation", tested="correlations against 0"))
 

@@ -32,12 +32,12 @@ class _Column(NamedTuple):
     def width(self) -> int:
         words = [word for heading in self.headings for word in heading.split()]
         texts = [
-            f"{cell.value:,.0f}{cell.format.partition(';')[0]}"
+            f"{cell.value:,.0f}{cell.format.partition(';')[0].replace('#,##', '')}"
             if isinstance(cell, _Formatted)
             else cell or ""
             for cell in self.cells
         ]
-        return min(max([NARROWEST, *map(len, [*texts, *words])]) + 1, WIDEST)
+        return min(max([NARROWEST, *map(len, [*texts, *words])]) + 2, WIDEST)
 
 
 def to_excel(table: Table) -> bytes:
@@ -77,7 +77,8 @@ class _Sheet:
         for row, level in enumerate(levels, 1):
             is_lowest, place, lines = row == len(levels), 0, 1
             for text, span in [(self._table.stub if is_lowest else "", 1), *level]:
-                style: Style = {"align": "center" if place else "left", "text_wrap": True}
+                side = self._side(place) if is_lowest else "center"
+                style: Style = {"align": side, "text_wrap": True}
                 style |= {"top": int(row == 1), "bottom": int(is_lowest or bool(text))}
                 lines = max(lines, self._text(row, place, text, style, span))
                 place += span
@@ -89,9 +90,10 @@ class _Sheet:
         cells = zip(*(column.cells for column in self._columns), strict=True)
         for row, line in enumerate(lines, first):
             rules: Style = {"top": int(line.is_ruled), "bottom": int(line is lines[-1])}
+            rules |= {"valign": "top"}
             wrapped = rules | {"text_wrap": True}
             label = wrapped | {"align": "left", "indent": line.indent, "bold": line.is_bold}
-            self._text(row, 0, line.label, label)
+            height = self._text(row, 0, line.label, label)
             for place, cell in enumerate(
                 next(cells) if line.cells else [None] * len(self._columns)
             ):
@@ -99,8 +101,14 @@ class _Sheet:
                     style = self._format(rules | {"num_format": cell.format})
                     self._sheet.write_number(row, place + 1, cell.value, style)
                 else:
-                    side = "left" if self._widths[place + 1] > 2 * NARROWEST else "right"
-                    self._text(row, place + 1, cell or "", wrapped | {"align": side})
+                    aligned = wrapped | {"align": self._side(place + 1)}
+                    height = max(height, self._text(row, place + 1, cell or "", aligned))
+            self._sheet.set_row(row, LINE * height)
+
+    def _side(self, place: int) -> str:
+        """Align a column's texts with its numbers, if it has any."""
+        cells = self._columns[place - 1].cells if place else []
+        return "right" if any(isinstance(cell, _Formatted) for cell in cells) else "left"
 
     def _paragraph(self, row: int, text: str, style: Style) -> None:
         style = style | {"text_wrap": True, "valign": "top"}
@@ -114,7 +122,7 @@ class _Sheet:
             write_text(self._sheet, row, place, text, self._format(style))
         else:
             self._sheet.write_blank(row, place, None, self._format(style))
-        return max(ceil(1.05 * len(text) / sum(self._widths[place : place + span])), 1)
+        return max(ceil(len(text) / sum(self._widths[place : place + span])), 1)
 
     def _format(self, style: Style) -> Format:
         if str(style) not in self._formats:

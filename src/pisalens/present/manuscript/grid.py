@@ -19,7 +19,7 @@ PAGE = 51.0
 """The width of the text on A4 or Letter paper with usual margins."""
 MARGIN, INDENT = 0.3, 1.0
 """The space on each side of a box's text, and for each step of a label's indent."""
-NARROWEST_LABELS, WIDEST_LABELS = 11.0, 26.0
+NARROWEST_LABELS, EASY_LABELS, WIDEST_LABELS = 11.0, 16.0, 26.0
 WIDEST_WORD = 9.0
 """A longer word may be broken."""
 RAISED = 0.8
@@ -67,8 +67,12 @@ class Grid:
         return sum(map(lines, (*self.headings, *self.rows)))
 
 
-def grids(table: Table, page: float = PAGE) -> list[Grid]:
-    """Lay out a table as one grid, or as several that share out its columns if it is too wide."""
+def grids(table: Table, page: float = PAGE, usual: float = PAGE) -> list[Grid]:
+    """Lay out a table as one grid, or as several that share out its columns if it is too wide.
+
+    It is wider than `usual` only where it must be, and never wider than `page`.
+    """
+    usual = min(usual, page)
     labels = _labels_width(table)
     room = page - min(labels, NARROWEST_LABELS)
     places = range(len(table.columns))
@@ -76,9 +80,9 @@ def grids(table: Table, page: float = PAGE) -> list[Grid]:
     for errors in choices:
         columns = _wrapped([_Column.of(table, place, errors) for place in places], room)
         if sum(column.width for column in columns) <= room + 1e-9:
-            return [_grid(table, columns, labels, page)]
+            return [_grid(table, columns, labels, page, usual)]
     columns = [_Column.of(table, place, table.errors) for place in places]
-    return [_grid(table, part, labels, page) for part in _parts(columns, room)]
+    return [_grid(table, part, labels, page, usual) for part in _parts(columns, room)]
 
 
 def text_width(text: str) -> float:
@@ -242,11 +246,14 @@ def _parts(columns: Sequence[_Column], room: float) -> Iterator[list[_Column]]:
     yield part
 
 
-def _grid(table: Table, columns: Sequence[_Column], labels: float, page: float) -> Grid:
-    spare = page - sum(column.width for column in columns)
-    labels = min(labels, max(spare, NARROWEST_LABELS))
+def _grid(
+    table: Table, columns: Sequence[_Column], labels: float, page: float, usual: float
+) -> Grid:
+    taken = sum(column.width for column in columns)
+    room = max(usual - taken, min(page - taken, EASY_LABELS), NARROWEST_LABELS)
+    labels = min(labels, room)
     # A narrow table is spread out, or its title and its note would be far wider than it is.
-    extra = max(min((spare - labels) / max(len(columns), 1), 6), 0)
+    extra = max(min((usual - taken - labels) / max(len(columns), 1), 6), 0)
     columns = [column.widened(extra) for column in columns]
     widths = [width for column in columns for width in column.widths]
     labels = max(labels, 0.6 * page - sum(widths))

@@ -8,6 +8,8 @@ from pisalens.present.manuscript.grid import MARGIN, Box, Grid, GridRow, grids
 from pisalens.present.manuscript.latex_text import FOREIGN, escaped
 from pisalens.present.manuscript.table import Table
 
+USUAL, WIDEST = 37.0, 49.5
+"""In ems: the line of LaTeX's own classes, and the line between margins of an inch."""
 TALLEST_FLOAT = 38
 """In lines. A taller table may not fit on a page with its caption and its notes."""
 _OPENING = r"""% Needs \usepackage{array,booktabs,longtable}. Paste it, or \input this file.
@@ -24,7 +26,7 @@ _ENCODING = r"\ifdefined\Umathchar\else\renewcommand{\encodingdefault}{T1}\norma
 
 
 def to_latex(table: Table) -> str:
-    parts, title = grids(table), escaped(table.title)
+    parts, title = grids(table, WIDEST, USUAL), escaped(table.title)
     notes = [rf"\noindent {escaped(note)}\par" for note in table.notes]
     notes = [r"{\par\smallskip\raggedright\footnotesize", *notes, "}"]
     if len(parts) == 1 and parts[0].height <= TALLEST_FLOAT:

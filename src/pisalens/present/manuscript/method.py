@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+import polars as pl
+
 from pisalens.design.joint_tests import JointTest
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE
 from pisalens.engine.legend import ReadingNote
@@ -14,7 +16,7 @@ _AVERAGE = re.compile(rf"({AVERAGE}|{OECD_AVERAGE}): the unweighted mean of (.*)
 _LINK = re.compile(
     r"Changes from (\d+) allow for a link error of (\S+) in (.+), unless it cancels\."
 )
-_ADVICE = re.compile(r"`\w+`|^(Check|If it is) ")
+_ADVICE = re.compile(r"^[^“]*`\w+`|^(Check|If it is) ")
 """What speaks to the analyst, and not to the paper's reader."""
 MOST_NAMED = 6
 
@@ -25,7 +27,9 @@ def source(result: Result) -> str:
 
 
 def condition(result: Result, names: Names) -> Iterator[str]:
-    if result.where:
+    if isinstance(result.run.settings.get("where"), pl.Expr):
+        yield f"Only {result.respondents.plural} who meet {result.where} are counted."
+    elif result.where:
         yield f"Only {result.respondents.plural} with {names.variable(result.where)} are counted."
 
 

@@ -30,7 +30,7 @@ _PIECE = re.compile(
     + "|".join(map(re.escape, _SIGNS))
 )
 _NAME_IN_PROSE = re.compile(
-    r"(?:(?<=without )|(?<=in )|(?<=for )|(?<=lack ))\w+|\b[A-Z][A-Z\d_]+\b"
+    r"“[^”]*”|(?:(?<=without )|(?<=in )|(?<=for )|(?<=lack ))\w+|\b[A-Z][A-Z\d_]+\b"
 )
 """A name in lower case could be an ordinary word, so it counts only where the notes put names."""
 
