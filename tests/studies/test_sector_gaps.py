@@ -35,7 +35,7 @@ def test_the_study_gives_the_rows_and_claims_that_the_simulations_count(populati
     study, (rows, claims) = sectors(frame([population] * 4, 1)), gaps_of(population, 1, 4)
     own = study.sector_gaps.filter(pl.col("gap").str.starts_with("adjusted"))
     assert_frame_equal(own.select("estimate", "ci_low"), rows.select("estimate", "ci_low"))
-    sentences = [each for each in said(study) if each.startswith("Among like")]
+    sentences = said(study)[0].split(". ")[1:]
     assert ["score clearly" in each for each in sentences] == [claims] * 2
     assert claims == bool(population.effect)
 
@@ -105,7 +105,9 @@ def test_a_background_with_few_values_or_of_the_school_gives_both_gaps(backgroun
 def test_without_schools_there_is_no_gap_among_like_schools():
     study = sectors(frame([PLANTED], 5).drop("CNTSCHID"))
     assert study.overlap["level"].to_list() == ["students"]
-    assert "Among like students, private" in said(study)[0] and "like schools" not in said(study)[0]
+    assert (
+        "similar background, private" in said(study)[0] and "similar schools" not in said(study)[0]
+    )
 
 
 def test_one_stray_school_on_each_side_makes_no_overlap():
@@ -141,9 +143,13 @@ def test_uruguay_has_no_like_schools(real):
 def test_a_finding_gives_all_three_gaps(turkey):
     study = pisalens.sectors(turkey)
     finding = said(study)[0]
-    for name in (RAW, LIKE_STUDENTS, LIKE_SCHOOLS):
-        assert "interval {ci_low:.0f} to {ci_high:.0f}".format(**gap(study, name)) in finding
-    assert "cannot be told" in finding.split(". ")[0]
+    assert "interval {ci_low:.0f} to {ci_high:.0f}".format(**gap(study, RAW)) in finding
+    for own in (gap(study, LIKE_STUDENTS), gap(study, LIKE_SCHOOLS)):
+        size, low, high = (-own[name] for name in ("estimate", "ci_high", "ci_low"))
+        assert (
+            f"{size:.0f} points below public ones (95% interval {low:.0f} to {high:.0f})" in finding
+        )
+    assert "do not differ clearly" in finding.split(". ")[0]
 
 
 @given(st.lists(st.floats(0, 0.2), min_size=1, max_size=15))
@@ -171,10 +177,10 @@ def test_few_schools_are_not_passed_off_as_little_overlap(world):
     assert study.overlap.filter(country="LUX")["private_percent"].min() > 95
     assert "have their like" not in said(study, "LUX")[0]
     assert "the gap would rest on a handful of schools" in said(study, "LUX")[0]
-    like_schools = said(study)[2]
-    assert "private schools in Netherlands cannot be told" in like_schools
-    assert "In 1 more, too few students" in like_schools
-    assert "In 1 more, the gap would" in like_schools
+    claims, *withheld = said(study)
+    assert "private schools in the Netherlands do not differ clearly" in claims.split(". ")[2]
+    assert "similar schools, not all are compared: in 1, too few students" in withheld[1]
+    assert "in 1, the gap would" in withheld[1]
 
 
 def test_a_lead_that_five_schools_cannot_carry_is_not_claimed():
@@ -204,3 +210,21 @@ def test_grades_in_a_subject_that_one_country_lacks_do_not_cost_it_the_others():
     trailing, untested = (each for each in said(graded) if each.startswith("Grades"))
     assert "compare worse with public ones in grades" in trailing and "-2.00 in grades" in trailing
     assert "no verdict (no score in the data tests this subject)" in untested
+
+
+def test_whom_the_sectors_enrol_is_told_by_country_and_never_from_the_pool():
+    selective, even = (
+        Population(schools=60, sampled=15),
+        Population(schools=60, sampled=15, odds=(0, 0, 0)),
+    )
+    study = sectors(frame([selective, even], 1))
+    top = study.sector_thirds.filter(schools="private", third="Highest third")
+    shares = dict(top.select("country", "estimate").rows())
+    assert shares["XAA"] > 50 > shares["XAB"]
+    assert f"from {shares['XAB']:.0f}% in Belovia to {shares['XAA']:.0f}% in" in " ".join(
+        said(study)
+    )
+    assert f"In Belovia, {shares['XAB']:.0f}% of private" in " ".join(said(study, "XAB"))
+    for figure in ("intake", "bands", "thirds"):
+        one, other = (pisalens.plot(study, figure, focus=c).to_dict() for c in ("XAA", "XAB"))
+        assert one["title"]["subtitle"][0] == "Alandria" and one["datasets"] != other["datasets"]

@@ -259,7 +259,7 @@ def test_a_score_that_is_scaled_anew_is_not_blamed_on_the_background(cycles):
     study = pisalens.sectors(cycles[0], cycles[2], score="BELONG")
     assert "BELONG may not be on one scale" in cell(study.segregation_changes, GAPS[0], "flag")
     assert cell(study.segregation_changes, PRIVATE_SHARE, "flag") is None
-    assert said(study)[-1].startswith("Read the changes with care")
+    assert any(each.startswith("Read the changes with care") for each in said(study))
 
 
 @pytest.mark.parametrize("option", ["--escs", "--link-error"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -81,7 +82,7 @@ class SectorsStudy(Study):
     segregation_changes: pl.DataFrame | None = None
     change_correlations: pl.DataFrame | None = None
 
-    @property
+    @cached_property
     def latest(self) -> Self:
         """The study with the rows of its last cycle alone."""
         if len(self.cycles) == 1:

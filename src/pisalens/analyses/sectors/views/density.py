@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 
 from pisalens.analyses.sectors.study import SectorsStudy
+from pisalens.analyses.sectors.views.marks import background_axis, pool_name
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, chart
 
@@ -22,33 +23,38 @@ def draw(study: SectorsStudy, atlas: Atlas) -> Chart:
     )
     shares = gaussian_filter(study.density["percent"].to_numpy().reshape(len(xs), len(ys)), 1.2).T
     falling = np.sort(shares, axis=None)[::-1]
-    contours, rows = contour_generator(xs, ys, shares), []
+    # A rim of zeros closes every contour, so that it can be filled.
+    xs, ys = (np.r_[2 * each[0] - each[1], each, 2 * each[-1] - each[-2]] for each in (xs, ys))
+    contours, rows = contour_generator(xs, ys, np.pad(shares, 1)), []
     for percent in ENCLOSED:
         level = falling.take(np.searchsorted(falling.cumsum(), percent), mode="clip")
         for number, line in enumerate(contours.lines(level)):
             rows += [
-                (x, y, step, f"{percent} {number}", f"{percent}%")
+                (x, y, step, number, f"{percent}%")
                 for step, (x, y) in enumerate(np.asarray(line).tolist())
             ]
     frame = pl.DataFrame(rows, ["x", "y", "step", "line", "share"], orient="row")
     scale = alt.Scale(domain=[f"{percent}%" for percent in ENCLOSED], range=SHADES)
-    return (
-        chart(frame.with_columns(tip=pl.format("Encloses {} of students", "share")))
-        .mark_line(strokeWidth=2)
+    legend = alt.Legend(title="Students in this shade or a darker one", symbolType="square")
+    rings = [
+        chart(own.with_columns(tip=pl.format("Holds {} of the students", "share")))
+        .mark_line(strokeWidth=0, fillOpacity=1)
         .encode(
-            x=alt.X("x:Q", title=study.background_label, scale=alt.Scale(zero=False)),
-            y=alt.Y("y:Q", title=study.domain_label, scale=alt.Scale(zero=False)),
+            x=alt.X("x:Q", title=background_axis(study), scale=alt.Scale(zero=False)),
+            y=alt.Y("y:Q", title=f"Score: {study.domain_label}", scale=alt.Scale(zero=False)),
             order="step:Q",
             detail="line:N",
-            color=alt.Color("share:N", scale=scale, title="Students within the line"),
+            fill=alt.Fill("share:N", scale=scale, legend=legend),
         )
-        .properties(width=480, height=320)
-    )
+        for own in frame.partition_by("share")
+    ]
+    return alt.layer(*rings).properties(width=480, height=320, title=pool_name(study, atlas))
 
 
 FIGURE = Figure(
-    "Scores over background",
-    "Like a contour map, each line encloses a share of all students. The more the shape leans to "
-    "the upper right, the more high scores go with a high value of the background.",
+    "Where do students lie in background and score?",
+    "The darker the area, the more crowded it is with students. The more the shape leans to the "
+    "upper right, the more high scores go with a high background.",
     draw,
+    is_diagnostic=True,
 )

@@ -6,16 +6,21 @@ from typing import NamedTuple
 import polars as pl
 
 from pisalens.analyses.sectors.breaks import OTHER_COVER, OTHER_SOURCE
-from pisalens.analyses.sectors.changes import MEAN
+from pisalens.analyses.sectors.changes import MEAN, WHOLE_INDICES
 from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, PRIVATE_SHARE, RAW
-from pisalens.analyses.sectors.segregation import PERCENT, QUARTERS, isolation_term
+from pisalens.analyses.sectors.segregation import isolation_term
 from pisalens.analyses.sectors.study import SectorsStudy
-from pisalens.analyses.sectors.views.phrases import Finding, cautious_p_values, count_clear
+from pisalens.analyses.sectors.views.phrases import (
+    Finding,
+    cautious_p_values,
+    count_clear,
+    quarter_names,
+)
 from pisalens.design.multiplicity import discoveries
 from pisalens.engine.estimates import SMALL_CELL
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
-from pisalens.present.sentences import some_of
+from pisalens.present.sentences import Tally, capitalised
 
 
 class Subject(NamedTuple):
@@ -30,16 +35,9 @@ class Subject(NamedTuple):
 Subjects = dict[str, Subject]
 GAP_SUBJECTS = {
     RAW: Subject("the gap of private minus public", " points"),
-    LIKE_STUDENTS: Subject("that among like students", " points"),
-    LIKE_SCHOOLS: Subject("that among like students in like schools", " points"),
+    LIKE_STUDENTS: Subject("that among students of similar background", " points"),
+    LIKE_SCHOOLS: Subject("that among similar students in similar schools", " points"),
 }
-
-
-def quarter_names(study: SectorsStudy) -> dict[str, str]:
-    """Name the two quarters. On a variable of the user's own, low need not mean disadvantaged."""
-    if variable := study.settings.background:
-        return {quarter: f"{quarter} quarter of {variable}" for quarter in QUARTERS}
-    return {"bottom": "least advantaged quarter", "top": "most advantaged quarter"}
 
 
 def _subjects(study: SectorsStudy) -> Subjects:
@@ -53,56 +51,48 @@ def _subjects(study: SectorsStudy) -> Subjects:
     }
 
 
-def findings(study: SectorsStudy, atlas: Atlas) -> Iterator[str]:
-    code, subjects = atlas.sole_country, _subjects(study)
-    if code and (now := study.latest.segregation) is not None:
-        when = f" in {study.years[-1]}" if len(study.cycles) > 1 else ""
-        opening = f"In {atlas.name(code)}{when}"
-        yield from _isolation(now.filter(country=code), quarter_names(study), opening)
-    if study.segregation_changes is None:
+def of_course(study: SectorsStudy, atlas: Atlas) -> Iterator[str]:
+    """Tell what changed in the picked country, or in the only one."""
+    if (changes := study.segregation_changes) is None:
         return
-    for (since,), own in study.segregation_changes.group_by("since", maintain_order=True):
-        period = f"From {since} to {study.years[-1]}"
-        if sole := code or atlas.sole_among(own["country"].to_list()):
-            opening = f"{period} in {atlas.name(sole)}"
-            yield from _of_country(own.filter(country=sole), subjects, opening)
-        else:
-            yield from _of_countries(own, subjects, period, atlas)
-        if study.change_correlations is not None:
-            correlations = study.change_correlations.filter(since=since)
-            yield from _beside_results(correlations, subjects, period)
-    if study.scale_flags:
-        yield from _caution(study.segregation_changes, study.scale_flags)
+    for (since,), own in changes.group_by("since", maintain_order=True):
+        if code := atlas.sole_country or atlas.sole_among(own["country"].to_list()):
+            opening = f"From {since} to {study.years[-1]} in {atlas.in_a_sentence(code)}"
+            yield from _of_country(own.filter(country=code), _subjects(study), opening)
+    if study.scale_flags and (atlas.sole_country or changes["country"].n_unique() == 1):
+        yield from _caution(changes, study.scale_flags)
+
+
+def of_changes(study: SectorsStudy, atlas: Atlas) -> Iterator[str]:
+    """Count the countries in which each thing rose and fell."""
+    if (changes := study.segregation_changes) is None or changes["country"].n_unique() < 2:
+        return
+    subjects = _subjects(study)
+    if atlas.sole_country:  # Its own course tells the rest.
+        subjects = {term: own for term, own in subjects.items() if term in WHOLE_INDICES}
+    for (since,), own in changes.group_by("since", maintain_order=True):
+        if own["country"].n_unique() > 1:
+            yield from _of_countries(own, subjects, f"From {since} to {study.years[-1]}", atlas)
+    if study.scale_flags and not atlas.sole_country:
+        yield from _caution(changes, study.scale_flags)
+
+
+def beside_results(study: SectorsStudy, atlas: Atlas) -> Iterator[str]:
+    if study.change_correlations is not None:
+        for (since,), own in study.change_correlations.group_by("since", maintain_order=True):
+            yield from _beside_results(own, _subjects(study), f"From {since} to {study.years[-1]}")
 
 
 def _caution(changes: pl.DataFrame, flags: tuple[str, ...]) -> Iterator[str]:
     """Warn of the changes that rest on a scale which differs between the cycles."""
     terms = set(changes.filter(pl.col("flag").str.contains_any([*flags]))["term"])
-    which, what = " in isolation and in adjusted gaps", "background was"
+    which, what = " in isolation and in the gaps among similar students", "background was"
     if terms & {MEAN, RAW, PRIVATE_SHARE}:
         which, what = "", "that was" if len(flags) == 1 else "those were"
     if terms:
         yield (
             f"Read the changes{which} with care: {listing(flags)}, so part of a change may come "
             f"from how {what} measured."
-        )
-
-
-def _isolation(rows: pl.DataFrame, names: dict[str, str], opening: str) -> Iterator[str]:
-    found = {row["term"]: Finding.of(row) for row in rows.drop_nulls("se").iter_rows(named=True)}
-    levels, parts = [], []
-    for quarter, name in names.items():
-        if whole := found.get(isolation_term(quarter)):
-            levels.append(f"{whole.estimate:z.2f} for the {name} ({whole.interval(2)})")
-        if part := found.get(isolation_term(quarter, PERCENT)):
-            # A share cannot leave this range, though its estimate can.
-            part = Finding(*(min(max(value, 0), 100) for value in part))
-            parts.append(f"{part.estimate:.0f}% for the {name} ({part.interval(0)})")
-    if levels:
-        between = f" The part of it that lies between the sectors is {listing(parts)}."
-        yield (
-            f"{opening}, on a scale from 0 (evenly mixed) to 1 (in schools of their own), "
-            f"students' isolation is {listing(levels)}.{between if parts else ''}"
         )
 
 
@@ -121,7 +111,7 @@ def _of_country(changes: pl.DataFrame, subjects: Subjects, opening: str) -> Iter
             for term, is_clear in zip(terms, clear.tolist(), strict=True)
         ]
         if clauses:
-            yield f"{opening}, {'; '.join(clauses)}."
+            yield ". ".join([f"{opening}, {clauses[0]}", *map(capitalised, clauses[1:])]) + "."
     flags = " ".join(
         changes.filter(pl.col("term").is_in([PRIVATE_SHARE, RAW]))["flag"].drop_nulls()
     )
@@ -135,8 +125,7 @@ def _clause(subject: Subject, change: Finding, is_clear: bool) -> str:
     digits = change.score_digits if subject.digits is None else subject.digits
     if is_clear:
         verb = "rose" if change.estimate > 0 else "fell"
-        size = f"{abs(change.estimate):.{digits}f}{subject.unit}"
-        return f"{subject.words} {verb} by {size} ({change.interval(digits)})"
+        return f"{subject.words} {verb} by {change.size(digits, subject.unit)}"
     verb = "shows no clear change"
     if change.is_clear:  # By itself, but not beside the others.
         verb = f"may have {'risen' if change.estimate > 0 else 'fallen'}"
@@ -152,12 +141,10 @@ def _of_countries(
         if own.height == 1:
             row = own.row(0, named=True)
             clause = _clause(subject, Finding.of(row), cautious_p_values(own)[0] <= 0.05)
-            yield f"{period} in {atlas.name(row['country'])}, {clause}."
+            yield f"{period} in {atlas.in_a_sentence(row['country'])}, {clause}."
             continue
-        rose, fell = count_clear(own)
-        claim = f"changed clearly in {some_of(0, own.height)}"
-        if rose or fell:
-            claim = f"clearly rose in {some_of(rose, own.height)}, and fell in {fell or 'none'}"
+        tally, codes = Tally(*count_clear(own), caveat=""), own["country"].to_list()
+        claim = tally.words("rose", "fell", codes, "clearly {}", "changed")
         yield f"{period}, {subject.words} {claim}."
 
 
@@ -166,7 +153,7 @@ def _beside_results(correlations: pl.DataFrame, subjects: Subjects, period: str)
     clear = discoveries(known["p_value"].cast(pl.Float64))
     for row, is_clear in zip(known.iter_rows(named=True), clear.tolist(), strict=True):
         rank, words = Finding.of(row), subjects[row["term"]].words
-        numbers = f"rank correlation {rank.estimate:z.2f}; {rank.interval(2)}"
+        numbers = f"correlation {rank.estimate:z.2f}; {rank.interval(2)}"
         across = f"{period}, across {row['countries']} countries"
         if is_clear:
             fared = "better" if rank.estimate > 0 else "worse"

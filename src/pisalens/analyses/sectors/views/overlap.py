@@ -1,14 +1,18 @@
 """How much of each sector lies in the range of background that both share."""
 
+from collections.abc import Iterator
+
 import altair as alt
 import polars as pl
 
 from pisalens.analyses.sectors.compared import SECTORS
 from pisalens.analyses.sectors.study import SectorsStudy
-from pisalens.analyses.sectors.views.histograms import SECTOR, SECTOR_COLOUR
+from pisalens.analyses.sectors.views.marks import SECTOR, SECTOR_COLOUR
+from pisalens.analyses.sectors.views.words import why_not_compared
 from pisalens.engine.estimates import SMALL_CELL
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, chart, country_axis, panel, row_height
+from pisalens.present.sentences import capitalised
 
 LEVELS = {"students": "By their own background", "schools": "By their school's mean background"}
 
@@ -44,9 +48,28 @@ def draw(study: SectorsStudy, atlas: Atlas) -> Chart | None:
     return alt.hconcat(*panels)
 
 
+def findings(study: SectorsStudy, atlas: Atlas) -> Iterator[str]:
+    if study.overlap is None or not (code := atlas.sole_country):
+        return
+    rows, name = (
+        study.overlap.filter(pl.col("flag").ne_missing(SMALL_CELL)),
+        atlas.in_a_sentence(code),
+    )
+    if rows.height and code not in rows["country"]:
+        yield capitalised(f"{name} is not shown: {why_not_compared(study, code)}.")
+    for shared in rows.filter(country=code, level="schools").iter_rows(named=True):
+        yield (
+            f"In {name}, {shared['private_percent']:.0f}% of private schools' students attend a "
+            "school whose mean background is in the range that both sectors share, as do "
+            f"{shared['public_percent']:.0f}% of public schools'."
+        )
+
+
 FIGURE = Figure(
-    "How many students have their like in the other sector",
+    "Can public and private schools be compared like with like?",
     "The shared range holds the backgrounds that are found in both public and private schools. "
-    "The further left a mark, the fewer of that sector's students can be compared like with like.",
+    "The further left a mark, the fewer of that sector's students have their like in the other.",
     draw,
+    findings=findings,
+    is_diagnostic=True,
 )

@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from pisalens.analyses.sectors.segregation import QUARTERS
+from pisalens.analyses.sectors.study import SectorsStudy
 from pisalens.design.multiplicity import discoveries
 from pisalens.design.pooling import Floats
 
@@ -30,8 +32,18 @@ class Finding(NamedTuple):
         """How many decimals suit it, on the scale of a test or on that of points."""
         return 0 if self.ci_high - self.ci_low > 5 else 2
 
+    def as_percent(self) -> "Finding":
+        """A share cannot leave the range from 0 to 100, though its estimate can."""
+        return Finding(*(min(max(value, 0), 100) for value in self))
+
     def interval(self, digits: int) -> str:
         return f"95% interval {self.ci_low:z.{digits}f} to {self.ci_high:z.{digits}f}"
+
+    def size(self, digits: int, unit: str = "", then: str = "") -> str:
+        """Write how large it is, for a sentence that gives its direction in words."""
+        value, *ends = (each * (1 if self.estimate > 0 else -1) for each in self)
+        interval = Finding(value, *sorted(ends)).interval(digits)
+        return " ".join(filter(None, [f"{value:.{digits}f}{unit}", then, f"({interval})"]))
 
     def in_brackets(self, digits: int) -> str:
         """Write the estimate with its interval, for a sentence that claims no number."""
@@ -55,3 +67,22 @@ def count_clear(rows: pl.DataFrame) -> tuple[int, int]:
     """Count the estimates that are clearly above and below zero, allowing for their number."""
     clear = rows["estimate"].to_numpy()[discoveries(cautious_p_values(rows))]
     return int((clear > 0).sum()), int((clear < 0).sum())
+
+
+def quarter_names(study: SectorsStudy) -> dict[str, str]:
+    """Name the two quarters. On a variable of the user's own, low need not mean disadvantaged."""
+    if variable := study.settings.background:
+        return {quarter: f"{quarter} quarter of {variable}" for quarter in QUARTERS}
+    return {"bottom": "least advantaged quarter", "top": "most advantaged quarter"}
+
+
+def when(study: SectorsStudy) -> str:
+    """Name the latest year within a sentence, if there are several."""
+    return f" in {study.years[-1]}" if len(study.cycles) > 1 else ""
+
+
+def what_lines_are(study: SectorsStudy) -> str:
+    """Write a caption's sentence on the intervals, which under the paper's protocol are its own."""
+    if study.settings.by_design:
+        return "Each line through a point is its 95% interval."
+    return "The lines through the points are the paper's intervals, which understate chance."
