@@ -1,6 +1,6 @@
 """`save`: a result as a folder with its report, tables, figures and record."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -46,10 +46,13 @@ def save(
     about. An earlier run in the folder moves into `earlier/`, unless this one only repeats it.
     """
     report, kinds = Document.of(result, focus), figure_formats(figures)
-    folder, tables = user_path(out), report.tables
-    files: dict[str, bytes] = {}
-    choices = picker_choices(report)
+    folder, choices = user_path(out), picker_choices(report)
     with progress("Drawing figures", len(report.parts) + 1) as advance, renderer() as start:
+        # Whatever workers can do starts first, and this process writes the rest meanwhile.
+        run, tables, names = report.run, report.tables, dict(report.run.country_names)
+        title = f"pisalens {run.command}: {run.source}"
+        workbook = start(partial(to_workbook, tables, title, report.notes, names))
+        files = _csv_files(tables, names)
         started: list[_Started] = []
         for chapter in report.chapters:
             prefix = f"{file_stem(chapter.domain)}-" if len(report.chapters) > 1 else ""
@@ -58,11 +61,6 @@ def save(
                 files.update(views_of(part).files(part))
                 advance(1)
         vega = start_packing_vega(start) if started else str
-        files |= {f"tables/{name}.csv": to_csv(frame).encode() for name, frame in tables.items()}
-        if names := report.run.country_names:
-            countries = pl.DataFrame({"country": [*names], "name": [*names.values()]})
-            files["countries.csv"] = to_csv(countries).encode()
-        files["tables.xlsx"] = to_workbook(report, tables)
         found = {id(part): findings_for_each(part, report.atlas, choices) for part in report.parts}
         shown: dict[int, list[Shown]] = {id(part): [] for part in report.parts}
         for part, figure, finish in started:
@@ -71,13 +69,20 @@ def save(
             files |= {f"figures/{figure.name}.{kind}": made[kind] for kind in sorted(made)}
         contents = contents_of(report, lambda p: shown[id(p)], lambda p: found[id(p)])
         page = render_page(report, contents, lambda p: shown[id(p)], vega())
-        files["report.html"] = page.encode()
+        files |= {"report.html": page.encode(), "tables.xlsx": workbook()}
         if any(views_of(part).is_for_editing for part in report.parts):
             from pisalens.present.editable import to_docx
 
             files[EDITABLE] = to_docx(contents)
     write_folder(folder, files, run_record(report.run, report.focus, report.notes))
     return folder / "report.html"
+
+
+def _csv_files(tables: Mapping[str, pl.DataFrame], names: Mapping[str, str]) -> dict[str, bytes]:
+    frames = {f"tables/{name}.csv": frame for name, frame in tables.items()}
+    if names:
+        frames["countries.csv"] = pl.DataFrame({"country": [*names], "name": [*names.values()]})
+    return {path: to_csv(frame).encode() for path, frame in frames.items()}
 
 
 def _start_figures(

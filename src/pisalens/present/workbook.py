@@ -1,7 +1,7 @@
-"""All tables as one formatted workbook."""
+"""All tables as one formatted workbook. It loads little, so that a worker can write it."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 
 import polars as pl
@@ -9,7 +9,6 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from pisalens.present.report import Document
 from pisalens.text import printable
 
 MOST_ROWS = 1_000_000
@@ -18,7 +17,9 @@ MOST_NAMES, LONGEST_NAME = 200, 60
 _printable = lru_cache(maxsize=4096)(printable)
 
 
-def to_workbook(report: Document, tables: dict[str, pl.DataFrame]) -> bytes:
+def to_workbook(
+    tables: Mapping[str, pl.DataFrame], title: str, notes: Sequence[str], names: Mapping[str, str]
+) -> bytes:
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#0072B2"})
@@ -28,15 +29,15 @@ def to_workbook(report: Document, tables: dict[str, pl.DataFrame]) -> bytes:
         )
         about = book.add_worksheet("about")
         about.set_column(0, 0, 120, wrapped)
-        write_text(about, 0, 0, f"pisalens {report.run.command}: {report.run.source}", heading)
+        write_text(about, 0, 0, title, heading)
         too_long = [
             f"{name} is too long for a sheet; see its CSV file."
             for name, t in tables.items()
             if t.height > MOST_ROWS
         ]
-        for row, note in enumerate([*report.notes, *too_long], 2):
+        for row, note in enumerate([*notes, *too_long], 2):
             write_text(about, row, 0, note)
-        names = report.run.country_names if len(report.run.country_names) <= MOST_NAMES else {}
+        names = names if len(names) <= MOST_NAMES else {}
         named = {code: book.add_format(_with_name(code, name)) for code, name in names.items()}
         for name, frame in tables.items():
             if frame.height <= MOST_ROWS:

@@ -111,7 +111,10 @@ def chart(frame: pl.DataFrame, *columns: str) -> alt.Chart:
         rows = per_country({str(code): part.write_json() for (code,), part in parts.items()})
     # As one string, which Altair does not walk through each time that it copies a chart.
     drawn = alt.Chart({"values": rows, "format": {"type": "json"}})
-    return drawn.encode(tooltip="tip:N", description="tip:N") if "tip" in frame.columns else drawn
+    if "tip" not in frame.columns:
+        return drawn
+    # Altair takes 5 ms to find the class for a channel that is given as a string.
+    return drawn.encode(tooltip=alt.Tooltip("tip:N"), description=alt.Description("tip:N"))
 
 
 def _printable_column(column: pl.Series) -> pl.Series:
@@ -179,9 +182,9 @@ def intervals(
     if log:
         x = _ratio_axis(frame, title)
     layers = [
-        base.mark_rule(strokeWidth=1.3, opacity=0.75).encode(x=x, x2="ci_high:Q"),
+        base.mark_rule(strokeWidth=1.3, opacity=0.75).encode(x=x, x2=alt.X2("ci_high:Q")),
         base.mark_point(filled=True, opacity=1, size=26 if series and rows >= 20 else 46).encode(
-            x="estimate:Q", shape=shape
+            x=alt.X("estimate:Q"), shape=shape
         ),
     ]
     if zero:
@@ -209,7 +212,9 @@ def _ratio_axis(frame: pl.DataFrame, title: str | None) -> alt.X:
 
 def reference_line(x: float) -> alt.Chart:
     return (
-        chart(pl.DataFrame({"at": [float(x)]})).mark_rule(color=GREY, aria=False).encode(x="at:Q")
+        chart(pl.DataFrame({"at": [float(x)]}))
+        .mark_rule(color=GREY, aria=False)
+        .encode(x=alt.X("at:Q"))
     )
 
 
