@@ -181,6 +181,9 @@ def test_digits_follow_each_terms_size():
     result = pisalens.regress(own_data(), "Y ~ X + BIG + G")
     table = content(result)
     assert (cell(table, "X").digits, cell(table, "BIG").digits) == (1, 3)
+    frame = own_frame().with_columns(pl.col("X") - pl.col("X").mean() + 0.003)
+    near_zero = pisalens.mean(frame, "X", weight="W", school="none", country="CNT")
+    assert content(near_zero).lines[0].cells[0].text == "0.003"
     table = content(result, digits=4)
     assert (cell(table, "X").digits, cell(table, "Students").digits) == (4, 0)
 

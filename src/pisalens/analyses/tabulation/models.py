@@ -7,6 +7,7 @@ from math import isfinite
 
 from pisalens.analyses.decomposition.arithmetic import EXPLAINED, GAP, PART, UNEXPLAINED
 from pisalens.analyses.multilevel import terms as variances
+from pisalens.analyses.regression.finishing import tested_names
 from pisalens.analyses.regression.missing import ANY
 from pisalens.analyses.regression.request import Regress
 from pisalens.analyses.regression.term_names import (
@@ -52,11 +53,9 @@ class Model(Wording):
 
     def column(self, name: str) -> Term:
         """Put a column of the design into words. A category stands under its variable."""
-        pieces = [*map(self._piece, self._factors(name))]
-        if len(pieces) > 1:
-            crossed = TIMES.join(": ".join(filter(None, piece)) for piece in pieces)
-            return Term(crossed, name=name)
-        (variable, category), raw = pieces[0], name.partition("[")[0]
+        if len(self._factors(name)) > 1:
+            return Term(self._flat(name), name=name)
+        (variable, category), raw = self._piece(name), name.partition("[")[0]
         if not category:
             return Term(variable, name=name)
         if raw in self._references:
@@ -77,6 +76,11 @@ class Model(Wording):
         is_compared = name.partition("[")[0] in self._references
         has_intercept = not _NO_INTERCEPT.search(self.formulas[model])
         return not (is_compared or has_intercept) and bool(self.column(name).heading)
+
+    def _flat(self, name: str) -> str:
+        """Put a column into words on one line, with each category after its variable."""
+        crossed = (": ".join(filter(None, self._piece(each))) for each in self._factors(name))
+        return "the intercept" if name == INTERCEPT else TIMES.join(crossed)
 
     def _left(self, model: int) -> str:
         return split_outside_brackets(self.formulas[model], "~")[0]
@@ -159,8 +163,7 @@ class Regression(Model):
 
     def _term(self, kind: str, name: str) -> Term:
         if kind == TEST:
-            crossed = (self.column(each).label for each in split_outside_brackets(name, ","))
-            heading = listing(crossed) if "[" not in name else name
+            heading = listing(map(self._flat, tested_names(name)))
             return Term("F", heading, "Joint tests", name, tested="joint tests", digits=2)
         if kind == LOST:
             label = "Any of these" if name == ANY else self.names.variable(name)
@@ -230,10 +233,6 @@ class TwoLevels(Model):
 
     def title(self) -> str:
         return f"Two-level model of {self.outcome(0)}"
-
-    def _flat(self, name: str) -> str:
-        crossed = (": ".join(filter(None, self._piece(each))) for each in self._factors(name))
-        return "the intercept" if name == INTERCEPT else TIMES.join(crossed)
 
 
 class Decomposition(Model):

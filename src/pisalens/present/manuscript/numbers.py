@@ -91,7 +91,11 @@ def _digits(entries: Iterable[Entry]) -> dict[tuple[_Unit, Term], int]:
         usual = _digits_for(median(errors.values()))
         for term, error in errors.items():
             is_lost = 0 < error < 10**-usual
-            found[unit, term] = _digits_for(error) if is_lost else usual
+            digits = _digits_for(error) if is_lost else usual
+            # A term that would read 0.00 throughout gets up to two more, if they show a figure.
+            largest = max(abs(own.estimate) for own in terms[term])
+            telling = (n for n in range(digits, digits + 3) if round(largest, n))
+            found[unit, term] = next(telling, digits)
     return found
 
 

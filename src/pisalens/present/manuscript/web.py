@@ -26,7 +26,7 @@ def fragment(table: Table) -> str:
     width = f"max-width:{max(sum(grid.widths) for grid in parts) * POINTS:.0f}pt"
     for grid in parts:
         title = _escaped(table.title) + ("" if grid is parts[0] else " (continued)")
-        style = f"{_FONT};font-size:{POINTS + 1}pt;{width};margin:12pt 0 4pt;page-break-after:avoid"
+        style = f"{_FONT};font-size:{POINTS + 1}pt;{width};margin:12pt 0 4pt;break-after:avoid"
         lines += [f'<p style="{style}"><b>{title}</b></p>', *_table(grid)]
     style = f"{_FONT};font-size:{POINTS - 1}pt;{width};margin:3pt 0 0"
     return "\n".join([*lines, *(f'<p style="{style}">{_escaped(n)}</p>' for n in table.notes)])
