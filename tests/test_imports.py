@@ -33,6 +33,7 @@ def test_help_imports_no_library():
             [
                 "mean {} math",
                 "sd {} math",
+                "percentiles {} math",
                 "shares {} sex",
                 "levels {} math",
                 "correlation {} math ESCS",
@@ -43,8 +44,11 @@ def test_help_imports_no_library():
             ],
             {"numba", "scipy"},
         ),
-        (["multilevel {} 'math ~ ESCS + (1 | school)'"], {"numba", "scipy.linalg"}),
-        (["percentiles {} math", "correlation {} math ESCS --method spearman"], {"scipy.special"}),
+        (
+            ["equity {} math", "multilevel {} 'math ~ ESCS + (1 | school)'"],
+            {"numba", "scipy.linalg"},
+        ),
+        (["correlation {} math ESCS --method spearman"], {"scipy.special"}),
     ],
     ids=["plain", "multilevel", "compiled"],
 )

@@ -22,7 +22,8 @@ import pisalens
 from pisalens.data import archives, kept_weights, stamps
 from pisalens.data.cache import entries, packs
 from pisalens.data.cache.folder import list_cache
-from pisalens.data.readers import keeping, r_files, sheets
+from pisalens.data.readers import fixed_width as fixed_width_reader
+from pisalens.data.readers import keeping, r_files, readstat, sheets
 from pisalens.data.readers.delimited import DelimitedSource
 from pisalens.data.readers.fixed_width import FixedWidthSource
 from pisalens.data.readers.readstat import ReadstatSource
@@ -63,6 +64,7 @@ WRITERS = {
 def keep_all(cache, monkeypatch):
     """Small files are treated as large ones are."""
     monkeypatch.setattr(keeping, "SMALLEST_KEPT", 0)
+    monkeypatch.setattr(readstat, "SMALLEST_KEPT_FILE", 0)
     monkeypatch.setattr(sheets, "SMALLEST_KEPT_BOOK", 0)
     monkeypatch.setattr(kept_weights, "SMALLEST_TABLE", 0)
     monkeypatch.setattr(packs, "SMALLEST_MAPPED", 0)
@@ -174,6 +176,23 @@ def test_a_file_that_changes_during_the_pass_leaves_nothing(students, file_syste
     assert mean(path) == pytest.approx(plain_mean(students), rel=1e-12)
 
 
+@pytest.mark.parametrize("way", ["as it is", "blank line", "trimmed", "unix", "end mark"])
+def test_fixed_width_records_in_many_batches(students, tmp_path, monkeypatch, way):
+    monkeypatch.setattr(archives, "CHUNK", 3000)
+    monkeypatch.setattr(fixed_width_reader, "BATCH_BYTES", 5000)
+    write_fixed(students.select(pl.exclude("ESCS"), "ESCS"), path := tmp_path / "a.txt")
+    lines = path.read_bytes().splitlines(keepends=True)
+    changed = {
+        "as it is": lines,
+        "blank line": [*lines[:50], b" " * (len(lines[0]) - 2) + b"\r\n", *lines[50:]],
+        "trimmed": [*lines[:50], *(line[:-5] + b"\n" for line in lines[50:])],
+        "unix": [line.replace(b"\r", b"") for line in lines],
+        "end mark": [*lines, b"\x1a"],
+    }
+    path.write_bytes(b"".join(changed[way]))
+    assert mean(path) == pytest.approx(plain_mean(students), rel=1e-12)
+
+
 def test_a_changed_control_file(students, tmp_path):
     write_fixed(students, path := tmp_path / "a.txt")
     before = pisalens.mean(path, "PV1MATH").table
@@ -217,11 +236,15 @@ def test_options_in_any_order_give_what_they_give_alone(small, tmp_path, monkeyp
 
 
 def test_notes_and_errors_come_back_and_a_spare_column_raises_none(students, tmp_path):
-    text = students.with_columns(ESCS=pl.lit("é")).write_csv() + "Source: our own survey\n"
+    text = students.with_columns(ESCS=pl.lit("é")).write_csv() + "Total,,,,,,1\n"
     (path := tmp_path / "a.csv").write_bytes(text.encode("cp1252"))
     first = pisalens.mean(path, "math")
     with without_reading():
         assert pisalens.mean(path, "math").notes == first.notes
+    assert any("the row 'Total'" in note for note in first.notes)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr(DelimitedSource, "_data_rows")
+        assert pisalens.mean(path, "math", where="ST013Q01TA > 0").notes == first.notes
     for _ in range(2):
         with pytest.raises(InputError, match="not UTF-8"):
             pisalens.shares(path, "ESCS")

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
 
+import msgspec
 import polars as pl
 
 from pisalens.data.archives import File
@@ -67,7 +68,7 @@ class DelimitedSource(SlowSource):
                     f"header. Quote the values that contain {self._separator!r}."
                 )
             if self._is_data is None:
-                rows = self._data_rows(frame)
+                rows = self._kept_data_rows(frame)
                 self._is_data, self.notes = rows.kept, rows.notes(self.name)
         return self._typed(frame if self._is_data.all() else frame.filter(self._is_data))
 
@@ -97,6 +98,17 @@ class DelimitedSource(SlowSource):
             raise_if_empty=False,
             glob=False,
         )
+
+    def _kept_data_rows(self, some_columns: pl.DataFrame) -> DataRows:
+        """A later run may read one column with gaps, which alone would leave rows in doubt."""
+
+        def describe() -> bytes:
+            rows = self._data_rows(some_columns)
+            return msgspec.msgpack.encode((rows.kept.not_().arg_true().to_list(), rows.totals))
+
+        left_out, totals = msgspec.msgpack.decode(self._keeper.described(self._layout, describe))
+        kept = pl.repeat(True, some_columns.height, eager=True)
+        return DataRows(kept.scatter(left_out, False) if left_out else kept, totals)
 
     def _data_rows(self, some_columns: pl.DataFrame) -> DataRows:
         """All columns are parsed only if those at hand leave a row in doubt."""

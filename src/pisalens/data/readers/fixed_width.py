@@ -1,7 +1,7 @@
 """The text files of 2000 to 2012."""
 
-import io
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,9 @@ from pisalens.progress import progress
 
 BATCH_BYTES = 2**25
 CHECKED_RECORDS = 2000
+SPACE = ord(" ")
+Grid = NDArray[np.uint8]
+"""Characters, shaped (records, places)."""
 
 
 class FixedWidthSource(SlowSource):
@@ -30,7 +33,12 @@ class FixedWidthSource(SlowSource):
         return self._kept(columns, self._read)
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self._parse(first_records(self.file)[:5], self._control.fields).select(columns)
+        return self._first_rows[list(columns)]
+
+    @cached_property
+    def _first_rows(self) -> pl.DataFrame:
+        grid = _padded(first_records(self.file)[:5], self._control.width)
+        return self._parse(grid, self._control.fields)
 
     def _read(self, columns: Sequence[str]) -> pl.DataFrame:
         """Parses the records batch by batch, so that the whole file is never in memory."""
@@ -38,32 +46,30 @@ class FixedWidthSource(SlowSource):
         fields = [field for field in self._control.fields if field.variable.name in wanted]
         parts: list[pl.DataFrame] = []
         with self._reading(), progress(f"Reading {self.name}", self.size) as advance:
-            for records in self._batches():
+            for lines in self._batches():
+                grid = _grid(lines, self._control.width)
                 if not parts:  # The wrong control file may happen to fit the few fields in use.
-                    self._parse(records[:CHECKED_RECORDS], self._control.fields)
-                parts.append(self._parse(records, fields))
-                advance(sum(map(len, records)))
+                    self._parse(grid[:CHECKED_RECORDS], self._control.fields)
+                parts.append(self._parse(grid, fields))
+                advance(len(lines))
         return pl.concat(parts).select(columns)
 
-    def _batches(self) -> Iterator[list[bytes]]:
-        pending = io.BytesIO()
+    def _batches(self) -> Iterator[bytearray]:
+        """Whole lines, many at a time."""
+        pending = bytearray()
         for chunk in self.file.chunks():
-            pending.write(chunk)
-            if pending.tell() >= BATCH_BYTES:
-                whole, _, rest = pending.getvalue().rpartition(b"\n")
-                pending = io.BytesIO()
-                pending.write(rest)
-                yield _records(whole)
-        ending = pending.getvalue()
-        last = ending.rpartition(b"\n")[2].strip(b"\x1a\r")
+            pending += chunk
+            if len(pending) >= BATCH_BYTES:
+                end = pending.rfind(b"\n") + 1
+                lines, pending = pending, pending[end:]
+                del lines[end:]
+                yield lines
+        last = pending[pending.rfind(b"\n") + 1 :].strip(b"\x1a\r")
         if last.strip() and len(last) < self._control.width:
             raise truncated(self.name, "its last record is cut short")
-        yield _records(ending)
+        yield pending
 
-    def _parse(self, records: list[bytes], fields: Sequence[Field]) -> pl.DataFrame:
-        width = self._control.width
-        padded = b"".join(record[:width].ljust(width) for record in records)
-        grid = np.frombuffer(padded, np.uint8).reshape(-1, width)
+    def _parse(self, grid: Grid, fields: Sequence[Field]) -> pl.DataFrame:
         cells = pl.DataFrame([_cells(grid, field) for field in fields])
         try:
             return cells.select(map(_value, fields))
@@ -83,7 +89,26 @@ def _records(content: bytes) -> list[bytes]:
     return [line for line in content.splitlines() if line.strip(b" \t\x1a")]
 
 
-def _cells(grid: NDArray[np.uint8], field: Field) -> pl.Series:
+def _grid(lines: bytearray, width: int) -> Grid:
+    """Lines that are equally long, as the OECD's are, need not be split one by one."""
+    length = lines.find(b"\n") + 1
+    text = length - (2 if lines[:length].endswith(b"\r\n") else 1)
+    if text >= width and len(lines) % length == 0:
+        grid = np.frombuffer(lines, np.uint8).reshape(-1, length)
+        end_alike = (grid[:, text:] == grid[0, text:]).all()
+        # A blank line, or one that holds another line's end, is no single record.
+        are_records = (grid[:, :width].max(axis=1) > SPACE) & (grid[:, :text].min(axis=1) >= SPACE)
+        if end_alike and are_records.all():
+            return grid
+    return _padded(_records(bytes(lines)), width)
+
+
+def _padded(records: list[bytes], width: int) -> Grid:
+    padded = b"".join(record[:width].ljust(width) for record in records)
+    return np.frombuffer(padded, np.uint8).reshape(-1, width)
+
+
+def _cells(grid: Grid, field: Field) -> pl.Series:
     cells = grid[:, field.start : field.start + field.width]
     fixed = np.ascontiguousarray(cells).view(f"S{field.width}")[:, 0]
     if field.is_text and cells.max(initial=0) >= 128:

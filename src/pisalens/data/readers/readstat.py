@@ -20,6 +20,8 @@ from pisalens.language.variable import Code, Variable
 
 HEADER_BYTES = 2**24
 """More than the dictionary and first rows of any PISA .sav file."""
+SMALLEST_KEPT_FILE = 2**16
+"""Even a school file's dictionary takes a while to parse, and a download has dozens."""
 SMALLEST_TO_SKIM = 2**27
 """In a smaller .sav file, skipping columns saves less than loading numba takes."""
 
@@ -38,7 +40,7 @@ class _Entry(TypedDict, total=False):
 
 class ReadstatSource(SlowSource):
     def __init__(self, file: File) -> None:
-        super().__init__(Keeper(file))
+        super().__init__(Keeper(file, SMALLEST_KEPT_FILE))
         with self._reading():
             # A file that is never used must not be read through for the sake of its hash.
             if self._keeper.is_at_hand:
