@@ -23,16 +23,18 @@ def test_noise_gives_no_claim(noise):
     text = said(pisalens.report(noise, models="lr", resamples=20, groups=1, **QUICK))
     for claim in (
         "cannot be told apart",
-        "do not tell better than chance",
+        "No model clearly does better than guessing",
         "No group of countries",
     ):
         assert claim in text
-    assert "relies" not in text
+    assert "strongest predictor" not in text
 
 
 def test_the_papers_intervals_single_out_no_variable(data):
-    assert "relies" in said(pisalens.predictors(data, countries="XAA", models="lr", **QUICK))
-    assert "relies" not in said(
+    assert "strongest predictor" in said(
+        pisalens.predictors(data, countries="XAA", models="lr", **QUICK)
+    )
+    assert "strongest predictor" not in said(
         pisalens.predictors(data, countries="XAA", models="lr", protocol="paper", **QUICK)
     )
 

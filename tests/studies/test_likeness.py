@@ -18,13 +18,13 @@ import pisalens
 from pisalens.analyses.predictors.likeness import fitting, views
 from pisalens.analyses.predictors.likeness.comparison import compare_models
 from pisalens.analyses.predictors.likeness.layout import lay_out
-from pisalens.analyses.predictors.likeness.views.label_places import LINE_HEIGHT, label_places
 from pisalens.design.pooling import Replication, pool
 from pisalens.design.weights import Weights
 from pisalens.engine.sample import Sample
 from pisalens.errors import UnsupportedError
 from pisalens.language.evaluation import Cases
 from pisalens.language.variable import Variable
+from pisalens.present.figures.label_places import LINE_HEIGHT, label_places
 from pisalens.present.report import Document
 
 SCORE = Variable("score", pvs=("pv1", "pv2", "pv3"))
@@ -239,7 +239,8 @@ def test_names_on_a_crowded_map_do_not_meet():
 
 
 def said(study, focus=None):
-    return " ".join(views.findings(study, Document.of(study, focus).atlas))
+    atlas = Document.of(study, focus).atlas
+    return " ".join(text for each in views.FIGURES.values() for text in each.findings(study, atlas))
 
 
 def test_planted_neighbours_and_differences_are_found_and_said(small, data):
@@ -251,9 +252,9 @@ def test_planted_neighbours_and_differences_are_found_and_said(small, data):
         assert truth[code].group == truth[other].group
     for row in study.differences.filter("clear", rank=1).iter_rows(named=True):
         assert row["variable"] in {*truth[row["country"]].effects, *truth[row["other"]].effects}
-    assert said(study).startswith("12 of the 15 pairs") and "Alandria and Doresia" in said(study)
-    assert "the nearest to Alandria are Doresia" in said(study, "XAA")
-    assert "Alandria cannot be told apart from Doresia." in said(study, "XAA")
+    assert "12 of the 15 pairs" in said(study) and "Alandria and Doresia" in said(study)
+    assert "Alandria is most like Doresia." in said(study, "XAA")
+    assert "It cannot be told apart from Doresia." in said(study, "XAA")
 
 
 def test_the_distances_serve_either_outcome(data):
@@ -279,14 +280,16 @@ def test_alike_countries_get_no_neighbours_in_the_findings_whatever_their_sample
     assert study.neighbours.filter(country="XAA", rank=1)["neighbour"].item() == "XAB"
     assert not study.groups["supported"].any()
     for focus in (None, "XAA"):
-        assert said(study, focus).startswith("No two countries can be told apart")
-        assert "nearest" not in said(study, focus)
+        assert "No two countries can be told apart" in said(study, focus)
+        assert not any(
+            word in said(study, focus) for word in ("nearest", "most like", "most alike")
+        )
 
 
 def test_two_countries_have_a_distance_but_no_map(data, tmp_path):
     study = pisalens.predictors(data, countries="XAA,XAB", **ONE_FIT)
     assert (study.country_map, study.profile_tree, study.transfer.height) == (None, None, 4)
-    assert said(study).startswith("The two countries differ")
+    assert "Alandria and Belovia clearly differ." in said(study)
     pisalens.save(study, tmp_path)
     assert {"transfer", "differences"} <= {path.stem for path in tmp_path.glob("figures/*")}
 
@@ -306,7 +309,7 @@ def test_profiles_keep_what_a_country_asked_and_need_a_model_that_predicts(small
     for other in ("XAB", "XAC"):
         expected = jensenshannon(*shares.select("XAA", other).drop_nulls().to_numpy().T, base=2)
         assert study.divergence[other][0] == pytest.approx(expected)
-    assert said(study, "XAF").count("Fenora") == 0
+    assert "no comparison of Fenora with other countries: its answers do not" in said(study, "XAF")
 
 
 @pytest.fixture(scope="module")

@@ -65,7 +65,7 @@ def study(planted):
 
 
 def findings(study):
-    return " ".join(VIEWS.findings(study, Atlas({"XAA": "Anywhere"})))
+    return " ".join(VIEWS.every_finding(study, Atlas({"XAA": "Anywhere"})))
 
 
 @pytest.mark.parametrize("model", ["lr", "rf", "svm"])
@@ -106,7 +106,7 @@ def test_gaps_that_fall_at_random_have_no_importance(planted):
     for table in (study.importance, study.refit_importance):
         assert table.filter(variable="no_answer")["ci_low"].item() <= 0
         assert table.filter(variable="INDEX")["ci_low"].item() > 0.03
-    assert "lack an answer" not in findings(study)
+    assert "lack an answer do not clearly differ" in findings(study)
 
 
 def test_curves_stop_at_small_cells(study):
@@ -128,7 +128,7 @@ def test_missingness_matches_a_plain_count(planted, study):
     assert row["percent_above_answered"] == percent(students.filter(gap=False), "above")
     assert row["percent_above_unanswered"] == percent(students.filter(gap=True), "above")
     assert study.missingness.filter(variable="INDEX")["difference"].item() is None
-    assert "reach the threshold less often" in findings(study)
+    assert "points less often than others" in findings(study)
 
 
 def test_precision_and_confusion_are_the_populations(study):
@@ -146,13 +146,13 @@ def test_precision_and_confusion_are_the_populations(study):
 
 def test_a_theme_leads_only_if_it_does_by_every_measure(study):
     assert study.refit_importance.filter(kind="theme").sort("rank")["theme"].to_list() == [*THEMES]
-    assert "“Strong” predicts clearly more" in findings(study)
+    assert "“Strong” clearly predicts best" in findings(study)
     for doubtful in (pl.col("measure") == "refit", pl.col("model") == "rf"):
         unsure = pl.when(doubtful).then(0.06).otherwise("p_value")
         doubted = replace(
             study, theme_differences=study.theme_differences.with_columns(p_value=unsure)
         )
-        assert "No theme predicts clearly more" in findings(doubted)
+        assert "leaves its lead in doubt" in findings(doubted)
 
 
 def test_near_duplicates_are_one_row_and_keep_their_curve(planted):

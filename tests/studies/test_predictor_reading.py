@@ -1,5 +1,6 @@
 """A country's top predictors, their directions and its nearest countries, on planted truths."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from pisalens.analyses.predictors.reading.curves import Pattern, Point, directio
 from pisalens.analyses.predictors.reading.plain_labels import plain_labels
 from pisalens.analyses.predictors.reading.scales import scale_of
 from pisalens.present.atlas import Atlas
+from pisalens.present.views import views_of
 
 BOOKS = ["0-10", "11-25", "26-100", "101-200", "More than 200"]
 STEP, SIDE = pl.col("step"), pl.col("A") * 45
@@ -170,3 +172,99 @@ def test_answers_run_from_less_to_more_if_they_have_an_order(coded, order):
 def test_the_sixth_level_of_education_is_named_by_its_edition(beside, degree):
     label = "Mother holds ISCED 6"
     assert plain_labels([label, beside])[label] == f"Mother holds {degree}"
+
+
+def found(study, figure, focus=None):
+    return " ".join(views_of(study).figures[figure].findings(study, atlas_of(study, focus)))
+
+
+def drawn_rows(study, figure, focus=None):
+    """Give the rows of each of a figure's sets of data."""
+    datasets = pisalens.plot(study, figure, focus=focus).to_dict(validate=False)["datasets"]
+    return [json.loads(rows) for rows in datasets.values()]
+
+
+def curves_name(study):
+    return "dependence" if study.is_score else "what_if"
+
+
+def test_the_figure_the_table_and_the_finding_name_one_top_predictor(study):
+    # A second model that is keener on A, so that the models and their mean all differ.
+    keener = pl.col("estimate") * pl.when(variable="A").then(3).otherwise(0.5)
+    other = study.importance.with_columns(keener, model=pl.lit("gb"))
+    both = replace(study, importance=study.importance.vstack(other))
+    means = both.importance.group_by("country", "label").agg(pl.mean("estimate"))
+    overall, by_country, *_ = (each.frame for each in views_of(both).tables(both, atlas_of(both)))
+    firsts = set()
+    for code in (None, "ESP", "AUT"):
+        own = (
+            means.filter(country=code) if code else means.group_by("label").agg(pl.mean("estimate"))
+        )
+        firsts.add(first := own.top_k(1, by="estimate")["label"].item())
+        table = by_country.filter(country=code)["Strongest"] if code else overall["question"]
+        assert drawn_rows(both, "country_importance", code)[0][0]["name"] == table[0] == first
+        assert f"is “{first}”" in found(both, "country_importance", code)
+    assert firsts == {"A", "BOOKS"}
+
+
+def test_the_bars_of_a_curve_run_from_less_to_more_and_show_the_findings_numbers(study):
+    books, *others = drawn_rows(study, curves_name(study), "NLD")
+    assert [row["name"] for row in books] == BOOKS
+    assert ["No", "Yes"] in [[row["name"] for row in rows] for rows in others]
+    ends = [row["text"].lstrip("+-") for row in (books[0], books[-1])]
+    assert re.search("from {} .* to {} ".format(*ends), found(study, curves_name(study), "NLD"))
+
+
+def test_directions_are_counted_over_the_countries(study):
+    said = found(study, curves_name(study))
+    assert said.startswith("“BOOKS” clearly predicts in 6 of 7 countries.")
+    for part in (
+        "rises as it goes up in 4 of them",
+        "in 1 it falls",
+        "in 1 it does not run one way",
+    ):
+        assert part in said
+    assert "“B”" not in said and not found(study, curves_name(study), "ITA")
+
+
+def test_no_finding_or_figure_pairs_a_region_with_its_country(study):
+    assert "Germany and North" not in found(study, "neighbours")
+    assert "Westphalia" not in found(study, "country_map", "DEU")
+    (rows,) = drawn_rows(study, "neighbours", "DEU")
+    assert rows[0]["name"] == "1. Austria" and len(rows) == len(EFFECTS) - 2
+
+
+def test_a_difference_names_the_country_where_the_answer_is_the_better_sign(study):
+    for code, other in (("DEU", "the Netherlands"), ("NLD", "Germany")):
+        pair = pl.col("country").is_in(["DEU", "NLD"]) & pl.col("other").is_in(["DEU", "NLD"])
+        said = found(replace(study, distances=study.distances.filter(pair)), "differences", code)
+        better = "the Netherlands" if "“0-10”" in said else "Germany"
+        assert f"score in {better} than" in said and other in said
+
+
+def test_every_figure_tells_a_country_that_it_lacks_why(study):
+    atlas = Atlas({**study.run.country_names, "POL": "Poland"}, "POL")
+    for name, figure in views_of(study).figures.items():
+        if figure.draw(study, atlas) is not None:
+            (said,) = figure.findings(study, atlas)
+            assert said.startswith("There are no predictors for Poland"), name
+
+
+def test_captions_describe_only_what_is_drawn(study):
+    figures = views_of(study).figures
+    assert "dash" not in figures["importance"].caption_for(study)
+    for share in (0.1, 0.9):
+        noisy = replace(study, country_map=study.country_map.with_columns(noise_share=share))
+        assert ("hollow" in figures["country_map"].caption_for(noisy)) == (share > 0.5)
+    nobody = pl.lit(None, pl.Int64)
+    groups = study.groups.with_columns(group=nobody, smallest_supported_group=nobody)
+    assert "colour" not in figures["profile_tree"].caption_for(replace(study, groups=groups))
+
+
+def test_a_tree_of_indicators_names_the_picked_countrys_group():
+    study = pisalens.tree("paper", groups=3)
+    own = study.groups.filter(country="JPN")["group"].item()
+    said = found(study, "indicator_tree", "JPN")
+    assert f"Japan is in group {own}" in said
+    for code, group in study.groups.filter(pl.col("country") != "JPN").iter_rows():
+        assert (atlas_of(study).name(code) in said) == (group == own)

@@ -9,7 +9,7 @@ import pytest
 
 import pisalens
 from pisalens.analyses.predictors.labels import by_member
-from pisalens.analyses.predictors.likeness.views.pairs import _shortened
+from pisalens.analyses.predictors.likeness.views.differences import row_name
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.report import Report
 from pisalens.errors import InputError, UnsupportedError
@@ -49,7 +49,7 @@ def study(request, students):
 
 def said(study, focus=None):
     atlas = Atlas({**study.run.country_names, "POL": "Poland"}, focus)
-    return " ".join(views_of(study).findings(study, atlas))
+    return " ".join(views_of(study).every_finding(study, atlas))
 
 
 def test_one_lucky_country_of_many_is_not_said_to_be_predictable(study):
@@ -58,25 +58,28 @@ def test_one_lucky_country_of_many_is_not_said_to_be_predictable(study):
         estimate=chance + 0.01 * pl.Series([2.1, 0.3, -0.5]), se=0.01
     ).with_columns(ci_low=pl.col("estimate") - 0.0196)
     lucky = replace(study, best_models=best)
-    assert "in any country." in said(lucky) and "relies" not in said(lucky)
-    assert said(lucky, "DEU").startswith("In Germany, the model")
+    assert "In no country do" in said(lucky) and "strongest" not in said(lucky)
+    assert "In Germany, the students' answers do not clearly predict" in said(lucky, "DEU")
 
 
 def test_one_lucky_variable_of_many_is_not_named(study):
     is_lucky = (pl.col("country") == "DEU") & (pl.col("variable") == "C")
     lucky = study.importance.with_columns(
         pl.when(is_lucky).then(value).otherwise(name).alias(name)
-        for name, value in {"estimate": 0.01, "ci_low": 0.0001, "p_value": 0.045}.items()
+        for name, value in {"estimate": 0.01, "se": 0.005, "ci_low": 0.0001}.items()
     )
-    assert "“C”" not in said(replace(study, importance=lucky))
+    for focus in (None, "DEU"):
+        assert "“C”" not in said(replace(study, importance=lucky), focus)
 
 
 def test_a_near_duplicate_counts_for_its_country_and_an_unasked_variable_gets_a_dash(study):
-    assert "“A” (3 of 3 countries) and “B” (1 of 3 countries)" in said(study)
+    assert "“A” comes first in all 3 countries and “B” in 1." in said(study)
     joint = study.importance.filter(country="FRA", label="A + B")["estimate"].item()
     rows = by_member(study.importance, study).filter(pl.col("label") != "C", country="FRA")
     assert rows.select("label", "estimate").rows() == [("A", joint), ("B", joint)]
-    assert "relies on “A + B”. It predicts" in said(study, "FRA")
+    assert "is “A + B”. No other" in said(study, "FRA")
+    assert "plus sign" in pisalens.plot(study, "country_importance", focus="FRA").to_json()
+    assert "plus sign" not in pisalens.plot(study, "country_importance", focus="DEU").to_json()
     figure = json.dumps(pisalens.plot(study, "importance").to_dict(validate=False))
     assert "A + B" not in figure
     assert '{"name":"Italy","column":"C"}' in figure.replace("\\", "").replace(" ", "")
@@ -84,21 +87,26 @@ def test_a_near_duplicate_counts_for_its_country_and_an_unasked_variable_gets_a_
 
 def test_a_refit_names_the_model_that_was_refitted(study):
     linear = "ridge" if study.is_score else "logistic"
-    assert f"Leaving a theme out of {linear} regression" in said(study)
+    caption = views_of(study).figures["importance_by_model"].caption_for(study)
+    assert f"what {linear} regression loses" in caption
 
 
 def test_a_focus_that_was_left_out_is_said_to_be(study):
-    assert said(study, "POL") == "The predictors leave out Poland; the notes say why."
+    note = "POL is left out of the predictors: only 9 students score above it; set another."
+    assert said(replace(study, notes=(note,)), "POL") == (
+        "There are no predictors for Poland: only 9 students score above it."
+    )
 
 
 def test_a_country_without_a_model_is_not_said_to_have_one_that_explains(study):
-    assert "its own additive model explains" in said(study, "DEU")
+    assert "its own simple model explains" in said(study, "DEU")
     unsure = replace(study, best_models=study.best_models.with_columns(se=1.0))
     assert "explains" not in said(unsure, "DEU")
 
 
 def test_a_long_answer_leaves_its_question_in_sight():
-    name = _shortened(1, "Books at home", "Enough to fill three or more bookcases (more than 200)")
+    answer = "Enough to fill three or more bookcases (more than 200)"
+    name = row_name(1, "Books at home", answer, is_clear=True)
     assert name.startswith("1. Books at home: Enough") and name.endswith("(more than 200)")
 
 

@@ -42,7 +42,7 @@ def study_of(frame, **options):
 
 
 def sentences(study):
-    return " ".join(VIEWS.findings(study, Atlas(study.run.country_names)))
+    return " ".join(VIEWS.every_finding(study, Atlas(study.run.country_names)))
 
 
 def one(table, **about):
@@ -114,11 +114,11 @@ def test_planted_slopes_are_recovered_and_a_useless_variable_is_not_said_to_pred
 
 def test_findings_claim_only_what_is_planted(additive):
     said = sentences(additive)
-    assert "relies on “A” and “B”." in said and "“C”" not in said
-    assert "no clearly larger share" in said and "lack an answer" not in said
-    assert "“A” sets the predicted score" in said
+    assert "is “A”, clearly ahead of “B”." in said and "“C”" not in said
+    assert "no clearly larger share" in said and "than others" not in said
+    assert "As “A” goes up, the expected score rises" in said
     said = sentences(study_of(invented(pl.lit(0))))
-    assert said.startswith("The variables do not clearly predict") and "“" not in said
+    assert "do not clearly predict a student's score" in said and "“" not in said
 
 
 def test_a_planted_interaction_is_the_strongest_and_puts_boosting_ahead(additive):
@@ -146,7 +146,7 @@ def test_non_response_has_its_own_row_and_lends_nothing_to_the_answers():
 def test_gaps_that_fall_at_random_are_no_finding():
     study = study_of(invented(LINEAR, C=pl.when(pl.int_range(pl.len()) % 4 > 0).then("C")))
     assert not study.attributions.filter(variable="no_answer")["predicts"].any()
-    assert "unanswered" not in sentences(study) and "lack an answer" not in sentences(study)
+    assert "unanswered" not in sentences(study) and "than others" not in sentences(study)
 
 
 def test_near_duplicates_share_one_value(additive):

@@ -64,7 +64,8 @@ class Views(Generic[Subject]):
     def every_finding(self, subject: Subject, atlas: Atlas) -> list[str]:
         """Write the figures' findings, in their order, and then the others."""
         writers = [*(figure.findings for figure in self.figures.values()), self.findings]
-        return [sentence for write in writers for sentence in write(subject, atlas)]
+        # Every figure that lacks a country may give the same reason.
+        return [*dict.fromkeys(each for write in writers for each in write(subject, atlas))]
 
 
 def views_of(part: Part) -> Views[Part]:

@@ -1,4 +1,4 @@
-"""A point for each country, with its code beside it where there is room."""
+"""A point for each country, with its name beside it where there is room."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,16 @@ import altair as alt
 import numpy as np
 import polars as pl
 
+from pisalens.design.pooling import Floats
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import ACCENT, COLOURS, GREY, INK, Chart, chart
+from pisalens.present.figures.base import ACCENT, COLOURS, GREY, INK, NARROW_WIDTH, Chart, chart
+from pisalens.present.figures.label_places import anchors, are_legible, label_places
+from pisalens.present.figures.picked import is_picked
 
-LABEL_WIDTH, LABEL_HEIGHT = 25, 10
+AXIS_ROOM = 70
+"""What the upright axis and the margins take of a phone's width."""
+TOUCHING = 10
+"""A name within this many pixels of its point needs no line to it."""
 
 
 class Axis(NamedTuple):
@@ -21,52 +27,61 @@ class Axis(NamedTuple):
 def country_points(
     frame: pl.DataFrame, x: Axis, y: Axis, centre: pl.DataFrame, atlas: Atlas
 ) -> Chart:
-    """Draw a frame from `Atlas.named`, with dashed lines through the one row of `centre`."""
+    """Draw a frame from `Atlas.named`, with dashed lines through the one row of `centre`.
+
+    The names are placed by pixels, so the figure should set `has_narrow_layout`.
+    """
+    size = min(x.pixels, NARROW_WIDTH - AXIS_ROOM) if atlas.is_narrow else x.pixels, y.pixels
     spans = [_padded(pl.concat([frame[axis.column], centre[axis.column]])) for axis in (x, y)]
-    lows, sizes = np.array(spans)[:, 0], np.diff(spans).ravel() / (x.pixels, y.pixels)
-    is_focus = frame["country"] == (atlas.focus or "")
-    pixels = (frame.select(x.column, y.column).to_numpy() - lows) / sizes
-    places = lows + sizes * _label_places(pixels, int(is_focus.arg_max() or 0))
-    frame = frame.with_columns(
-        label_x=places[:, 0],
-        label_y=places[:, 1],
-        colour=pl.when(is_focus).then(pl.lit(ACCENT)).otherwise(pl.lit(COLOURS[0])),
-    ).fill_nan(None)
-    across = alt.X(f"{x.column}:Q", title=x.title, scale=alt.Scale(domain=spans[0], nice=False))
-    up = alt.Y(f"{y.column}:Q", title=y.title, scale=alt.Scale(domain=spans[1], nice=False))
-    lines = chart(centre).mark_rule(color=GREY, strokeDash=[4, 3], aria=False)
+    across = alt.X("x:Q", title=x.title, scale=alt.Scale(domain=spans[0], nice=False))
+    up = alt.Y("y:Q", title=y.title, scale=alt.Scale(domain=spans[1], nice=False))
+    frame = frame.select("country", "name", "tip", x=x.column, y=y.column)
+    lines = chart(centre.select(x=x.column, y=y.column)).mark_rule(
+        color=GREY, strokeDash=[4, 3], aria=False
+    )
+    points = chart(frame).mark_circle(size=45, opacity=1).encode(color=point_colour(atlas))
+    layers = [points, *names_beside(frame, np.array(spans), size, atlas)]
     return alt.layer(
         lines.encode(x=across),
         lines.encode(y=up),
-        chart(frame)
-        .mark_circle(size=45, opacity=1)
-        .encode(x=across, y=up, color=alt.Color("colour:N", scale=None)),
-        chart(frame.drop_nulls())
-        .mark_text(fontSize=9, color=INK)
-        .encode(x="label_x:Q", y="label_y:Q", text="country:N"),
-    ).properties(width=x.pixels, height=y.pixels)
+        *(layer.encode(x=across, y=up) for layer in layers),
+    ).properties(width=size[0], height=size[1])
+
+
+def point_colour(atlas: Atlas) -> alt.ColorValue:
+    return alt.ColorValue(COLOURS[0], condition={"test": is_picked(atlas), "value": ACCENT})
+
+
+def names_beside(
+    frame: pl.DataFrame, spans: Floats, size: tuple[int, int], atlas: Atlas
+) -> list[alt.Chart]:
+    """Name the points at `x` and `y`: all that there is room for, and always the picked one.
+
+    `spans` holds the ends of both axes. The layers are yet to be given those axes.
+    """
+    lows, per_pixel = spans[:, 0], np.diff(spans).ravel() / size
+    points, texts = (frame.select("x", "y").to_numpy() - lows) / per_pixel, frame["name"].to_list()
+    places = label_places(points, texts, size)
+    shown, ends = are_legible(points, texts, places), anchors(points, texts, places)
+    is_far = np.linalg.norm(ends - points, axis=1) > TOUCHING
+    places, ends = lows + per_pixel * places, lows + per_pixel * ends
+    leaders = frame.select("x", "y", x2=ends[:, 0], y2=ends[:, 1]).filter(is_far & shown)
+    labels = frame.select("country", "name", "tip", x=places[:, 0], y=places[:, 1])
+    picked = is_picked(atlas)
+    names = [
+        chart(labels.filter(shown))
+        .transform_filter(alt.LogicalNotPredicate(**{"not": picked}))
+        .mark_text(fontSize=10, color=INK),
+        chart(labels).transform_filter(picked).mark_text(fontSize=10, fontWeight="bold", color=INK),
+    ]
+    return [
+        chart(leaders)
+        .mark_rule(color=GREY, strokeWidth=0.7, strokeDash=[1.5, 1.5], aria=False)
+        .encode(x2="x2:Q", y2="y2:Q"),
+        *(layer.encode(text="name:N") for layer in names),
+    ]
 
 
 def _padded(values: pl.Series) -> list[float]:
     low, high = values.to_numpy().min(), values.to_numpy().max()
     return [float(low - 0.07 * (high - low) - 1e-6), float(high + 0.07 * (high - low) + 1e-6)]
-
-
-def _label_places(points: np.ndarray, first: int) -> np.ndarray:
-    """Find a free place beside each point for its code, or NaN where a crowd leaves none."""
-    offsets = np.array(
-        [(17, 0), (-17, 0), (0, 10), (0, -10), (15, 8), (-15, 8), (15, -8), (-15, -8)]
-    )
-    places = np.full(points.shape, np.nan)
-    for n in sorted(range(len(points)), key=lambda n: n != first):
-        for place in points[n] + offsets:
-            on_label = (np.abs(places - place) < (LABEL_WIDTH, LABEL_HEIGHT)).all(axis=1).any()
-            on_point = (
-                (np.abs(points - place) < (LABEL_WIDTH / 2 + 2, LABEL_HEIGHT / 2 + 2.5))
-                .all(axis=1)
-                .any()
-            )
-            if not (on_label or on_point):
-                places[n] = place
-                break
-    return places

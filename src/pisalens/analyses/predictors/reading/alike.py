@@ -71,7 +71,10 @@ def most_alike(study: PredictorsStudy, country: str, most: int = MOST_NAMED) -> 
     own = others_of(study, country)
     if own.is_empty() or 2 * own["told_apart"].sum() < own.height:
         return pl.DataFrame(schema={"rank": int, "other": str, "distance": float, "is_firm": bool})
-    nearest = own.head(min(most, own.height // 2))  # Only the nearer half can be called near.
+    nearest = own.head(min(most, own.height // 2))
+    # One that lies closer to the typical distance than to the least is not near.
+    least, typical = own.select(least=pl.min("distance"), typical=pl.median("distance")).row(0)
+    nearest = nearest.filter(pl.col("distance") <= (least + typical) / 2)
     return nearest.select(
         "rank", "other", "distance", is_firm=pl.col("support").fill_null(0) >= FIRM
     )

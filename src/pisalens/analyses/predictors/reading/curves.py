@@ -73,10 +73,23 @@ def curves(study: PredictorsStudy) -> pl.DataFrame | None:
     places = _places(points.filter(~pl.col("is_number")))
     return (
         points.join(places, ["variable", "answer"], "left")
-        .with_columns(pl.col("place").fill_null(value), pl.col("is_on_scale").fill_null(True))
+        .with_columns(
+            pl.col("place").fill_null(value),
+            pl.col("is_on_scale").fill_null(True),
+            answer=pl.when("is_number").then(_in_round_figures(value)).otherwise("answer"),
+        )
         .sort("country", "variable", "place", "value")
         .select("country", "variable", "label", "place", *Point._fields)
     )
+
+
+def _in_round_figures(value: pl.Expr) -> pl.Expr:
+    """A number that is not whole is mostly the mean of a range. No two may read alike."""
+    rounded = value.round_sig_figs(3)
+    short = rounded.cast(pl.String).str.strip_suffix(".0")
+    about = pl.when(rounded.is_unique().all().over("country", "variable")).then(short)
+    whole = pl.when(value % 1 == 0).then(value.cast(pl.String).str.strip_suffix(".0"))
+    return whole.otherwise("about " + about.otherwise("value_label"))
 
 
 def _places(points: pl.DataFrame) -> pl.DataFrame:

@@ -71,7 +71,9 @@ def _named(codes: str, sixth: str) -> str:
     levels = re.findall(_LEVEL, codes.upper())
     if len(levels) > 1 and levels[0] in ("5A", "6"):
         return UNIVERSITY
-    return " or ".join(dict.fromkeys(LEVELS.get(level, sixth) for level in levels))
+    names = dict.fromkeys(LEVELS.get(level, sixth) for level in levels)
+    joined = " or ".join(names)
+    return re.sub(r"\ba | certificate| diploma", "", joined) if len(names) > 1 else joined
 
 
 @once_per_study

@@ -16,6 +16,7 @@ from pisalens.analyses.predictors.reading.plain_labels import in_plain_words
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.design.multiplicity import discoveries
 from pisalens.design.pooling import Z95
+from pisalens.present.figures.picked import ALL_COUNTRIES
 
 
 def is_tested(study: PredictorsStudy) -> bool:
@@ -62,34 +63,41 @@ def over_countries(strengths: pl.DataFrame) -> pl.DataFrame:
 
     A country that lacks a variable loses nothing when it is shuffled, and so counts as zero.
     """
+    countries = strengths["country"].n_unique()
     means = strengths.group_by("variable", "label").agg(
         pl.col("moved_with").first(),
-        estimate=pl.col("estimate").sum() / strengths["country"].n_unique(),
-        asked_in=pl.len(),
+        country=pl.lit(ALL_COUNTRIES),
+        estimate=pl.col("estimate").sum() / countries,
+        se=(pl.col("se") ** 2).sum().sqrt() / countries,
         clear_in=pl.col("is_clear").sum(),
         first_in=(pl.col("is_clear") & (pl.col("rank") == 1)).sum(),
     )
-    return means.sort("estimate", "variable", descending=[True, False])
+    estimate, margin = pl.col("estimate"), Z95 * pl.col("se")
+    means = means.with_columns(ci_low=estimate - margin, ci_high=estimate + margin)
+    return _ranked(means, pl.col("clear_in").sum() > 0)
+
+
+@once_per_study
+def average_strengths(study: PredictorsStudy) -> pl.DataFrame:
+    return over_countries(comparable_strengths(study))
 
 
 def _over_models(rows: pl.DataFrame, study: PredictorsStudy) -> pl.DataFrame:
-    means = (
-        rows.group_by("country", "variable", "label")
-        .agg(pl.col("moved_with").first(), pl.col("estimate", "se", "ci_low", "ci_high").mean())
-        .with_columns(pl.col("estimate", "se", "ci_low", "ci_high") * 100)
-        .sort("country", "estimate", "variable", descending=[False, True, False])
+    means = rows.group_by("country", "variable", "label").agg(
+        pl.col("moved_with").first(), pl.col("estimate", "se", "ci_low", "ci_high").mean() * 100
     )
-    is_clear = [
-        clear and own["country"][0] in predictable(study)
-        for own in means.partition_by("country")
-        for clear in _clearly_above_zero(own)
-    ]
+    return _ranked(means, pl.col("country").is_in([*predictable(study)]))
+
+
+def _ranked(strengths: pl.DataFrame, may_be_clear: pl.Expr) -> pl.DataFrame:
+    rows = strengths.sort("country", "estimate", "variable", descending=[False, True, False])
+    above = [each for own in rows.partition_by("country") for each in _clearly_above_zero(own)]
     lead = pl.col("estimate").first() - pl.col("estimate")
     margin = Z95 * (pl.col("se").first() ** 2 + pl.col("se") ** 2).sqrt()
     rank = pl.int_range(1, pl.len() + 1)
-    return means.with_columns(
+    return rows.with_columns(
         rank=rank.over("country"),
-        is_clear=pl.Series(is_clear, dtype=pl.Boolean),
+        is_clear=may_be_clear & pl.Series(above, dtype=pl.Boolean),
         rivals_first=((rank > 1) & (lead <= margin).fill_null(True)).over("country"),
     )
 

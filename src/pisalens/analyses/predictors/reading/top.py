@@ -13,17 +13,18 @@ from pisalens.analyses.predictors.reading.curves import (
     direction_of,
 )
 from pisalens.analyses.predictors.reading.strength import (
+    average_strengths,
     is_tested,
     predictable,
     variable_strengths,
 )
 from pisalens.analyses.predictors.reading.words import (
     absence,
-    goal,
+    curve_subject,
     in_full,
     outcome,
-    points,
     quoted,
+    score_digits,
 )
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.present.atlas import Atlas
@@ -67,7 +68,7 @@ def predictors_table(study: PredictorsStudy, predictors: Sequence[TopPredictor])
             "predictor": each.label,
             "importance": each.importance,
             "direction": each.direction.pattern.value,
-            "answer": point and _answer(point),
+            "answer": point and point.answer,
             "estimate": point and point.estimate,
             "ci_low": point and point.ci_low,
             "ci_high": point and point.ci_high,
@@ -90,30 +91,37 @@ def leaders_sentence(study: PredictorsStudy, country: str, atlas: Atlas) -> str:
     where = f"In {atlas.in_a_sentence(country)}"
     if country not in predictable(study):
         return f"{where}, the students' answers do not clearly predict {outcome(study)}."
-    own = variable_strengths(study).filter(country=country)
-    first, clear = own.row(0, named=True), own.filter("is_clear")["label"].head(MOST_NAMED)
+    return _leaders(study, variable_strengths(study).filter(country=country), where)
+
+
+def average_leaders_sentence(study: PredictorsStudy) -> str:
+    """Say the same of the average over all the countries."""
+    if not is_tested(study):
+        return UNTESTED
+    if not predictable(study):
+        return f"In no country do the students' answers clearly predict {outcome(study)}."
+    where = f"On average over the {study.sample.height} countries"
+    return _leaders(study, average_strengths(study), where)
+
+
+def _leaders(study: PredictorsStudy, ranked: pl.DataFrame, where: str) -> str:
+    first, clear = ranked.row(0, named=True), ranked.filter("is_clear")["label"].head(MOST_NAMED)
     if clear.is_empty():
-        return (
-            f"{where}, the answers together predict {outcome(study)}, but no single one stands out."
-        )
+        return f"{where}, no single question stands out as a predictor of {outcome(study)}."
     if not first["is_clear"]:
         return (
             f"{where}, {quoted(clear)} clearly {'predict' if len(clear) > 1 else 'predicts'} "
             f"{outcome(study)}. “{first['label']}” seems stronger, but that could be chance."
         )
     strongest = f"{where}, the strongest predictor of {outcome(study)} is “{first['label']}”"
-    if (rivals := own.filter("rivals_first")["label"]).len():
-        named = (
-            quoted(rivals)
-            if len(rivals) < MOST_NAMED
-            else f"{quoted(rivals[:2], 'several others')}"
-        )
+    if len(rivals := ranked.filter("rivals_first")["label"]):
+        named = quoted(rivals) if len(rivals) <= MOST_NAMED else quoted(rivals[:2], "others")
         return f"{strongest}, but it is too close to {named} to be sure of the order."
-    if len(clear) == 1:
-        return (
-            f"{strongest}. No other stands out from chance." if own.height > 1 else f"{strongest}."
-        )
-    return f"{strongest}, clearly ahead of {quoted(clear[1:])}."
+    if len(clear) > 1:
+        return f"{strongest}, clearly ahead of {quoted(clear[1:])}."
+    return (
+        f"{strongest}. No other stands out from chance." if ranked.height > 1 else f"{strongest}."
+    )
 
 
 def direction_sentence(study: PredictorsStudy, predictor: TopPredictor) -> str:
@@ -123,7 +131,7 @@ def direction_sentence(study: PredictorsStudy, predictor: TopPredictor) -> str:
     label = f"“{in_full(study, predictor.variable)}”"
     if pattern is Pattern.UNCLEAR:
         return f"For {label}, the answers do not differ clearly enough to give a direction."
-    subject = "the expected score" if study.is_score else f"the share who reach {goal(study)}"
+    subject = curve_subject(study)
     values = [_value(study, point) for point in shown]
     if pattern is Pattern.DIFFERS:
         middle = f"For {label}, {subject} is {values[1]}, against {values[0]}"
@@ -139,16 +147,8 @@ def direction_sentence(study: PredictorsStudy, predictor: TopPredictor) -> str:
 
 
 def _value(study: PredictorsStudy, point: Point) -> str:
-    at = f"(at {_answer(point)})" if point.is_number else f"with “{point.answer}”"
+    at = f"(at {point.answer})" if point.is_number else f"with “{point.answer}”"
     if not study.is_score:
         return f"{point.estimate:.0f}% {at}"
     side = "below" if point.estimate < 0 else "above"
-    return f"{points(abs(point.estimate))} points {side} average {at}"
-
-
-def _answer(point: Point) -> str:
-    """A number that is not whole is mostly the mean of a range."""
-    if not point.is_number:
-        return point.answer
-    value = float(point.answer)
-    return f"{value:.0f}" if value.is_integer() else f"about {float(f'{value:.3g}'):g}"
+    return f"{abs(point.estimate):.{score_digits(study)}f} points {side} average {at}"

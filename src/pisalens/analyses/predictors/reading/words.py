@@ -1,6 +1,7 @@
 """The phrases that study 1's sentences share."""
 
 from collections.abc import Iterable
+from math import floor, log10
 
 from pisalens.analyses.predictors.reading.memory import once_per_study
 from pisalens.analyses.predictors.reading.plain_labels import in_plain_words
@@ -26,9 +27,26 @@ def outcome(study: PredictorsStudy) -> str:
     return "a student's score" if study.is_score else f"who reaches {explained_goal(study)}"
 
 
-def points(value: float) -> str:
-    """Write a number of score points to suit a scale of any size."""
-    return f"{value:.0f}" if abs(value) >= 1 else f"{value:.2g}"
+def curve_subject(study: PredictorsStudy) -> str:
+    """Say what a curve shows."""
+    return "the expected score" if study.is_score else f"the share who reach {goal(study)}"
+
+
+def in_lower_case(name: str) -> str:
+    """Fit a model's name into a sentence. An acronym keeps its capitals."""
+    return name[:1].lower() + name[1:] if name[1:2].islower() else name
+
+
+def country_in_question(study: PredictorsStudy, atlas: Atlas) -> str | None:
+    """Give the picked country, even if the study lacks it, or else the study's only one."""
+    return atlas.focus or atlas.sole_among(study.sample["country"].to_list())
+
+
+@once_per_study
+def score_digits(study: PredictorsStudy) -> int:
+    """Choose the decimals of score points to suit a scale of any size."""
+    errors = study.performance.filter(metric="rmse")["estimate"].to_list()
+    return max(1 - floor(log10(max(errors, default=1) or 1)), 0)
 
 
 def quoted(labels: Iterable[str], *more: str) -> str:

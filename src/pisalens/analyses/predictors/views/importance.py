@@ -1,170 +1,121 @@
-"""What each theme, and each variable, adds to the predictions."""
+"""Which variables predict best: in the picked country, and in all side by side."""
 
-import altair as alt
+from collections.abc import Iterator
+
 import polars as pl
 
-from pisalens.analyses.predictors.answers import NO_ANSWER
-from pisalens.analyses.predictors.labels import by_member, measure, model_names, short_labels
+from pisalens.analyses.predictors.picking import findings_of, has_several
+from pisalens.analyses.predictors.reading import top
+from pisalens.analyses.predictors.reading.strength import (
+    average_strengths,
+    comparable_strengths,
+    is_tested,
+    variable_strengths,
+)
 from pisalens.analyses.predictors.study import PredictorsStudy
+from pisalens.analyses.predictors.views import strengths
+from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import Chart, Figure, intervals, rows_axis, with_interval
-from pisalens.present.figures.heatmap import heatmap
+from pisalens.present.figures.base import Chart, Figure
+from pisalens.present.figures.heatmap import MOST_NAMED as MOST_COLUMNS
+from pisalens.present.sentences import some_of
 
-MOST_VARIABLES, MOST_COLUMNS = 15, 30
-LOSS = "{} lost (percentage points)"
-SHUFFLED = "{} lost when shuffled (points)"
-LEFT_OUT = "{} lost when fitted without it (points)"
-ABOVE_ZERO = pl.col("ci_low") > 0
-REFIT = "Fitted again without it"
+MOST_BARS, USUAL_COLUMNS = 10, 12
 
 
-def country_order(study: PredictorsStudy) -> list[str]:
-    """Order the countries so that alike ones are next to each other."""
-    return (study.sample if study.groups is None else study.groups)["country"].to_list()
+def strongest(ranked: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Keep each country's first rows, but make room for those that a finding names."""
+    is_named = pl.col("is_clear") & (pl.col("is_clear").cum_sum() <= top.MOST_NAMED)
+    priority = pl.when(is_named).then(0).otherwise("rank").rank("ordinal")
+    return ranked.filter(priority.over("country") <= most)
 
 
-def _variables(study: PredictorsStudy) -> pl.DataFrame:
-    refits = study.refit_importance
-    return _with_refits(
-        study.importance, None if refits is None else refits.filter(pl.col("kind") != "theme")
+def draw_strongest(study: PredictorsStudy, atlas: Atlas) -> Chart:
+    own, average = variable_strengths(study), average_strengths(study)
+    return strengths.ranked_bars(
+        strongest(own, MOST_BARS), strongest(average, MOST_BARS), study, atlas
     )
 
 
-def _themes(study: PredictorsStudy) -> pl.DataFrame | None:
-    """Give the themes, and non-response beside them."""
-    if study.themes is None:
-        return None
-    refits = study.refit_importance
-    themes = _with_refits(study.themes, None if refits is None else refits.filter(kind="theme"))
-    no_answer = _variables(study).filter(variable=NO_ANSWER)
-    return pl.concat(
-        [themes.with_columns(variable="theme", label="theme"), no_answer], how="diagonal_relaxed"
+def caption_of_strongest(study: PredictorsStudy) -> str:
+    shown = strongest(variable_strengths(study), MOST_BARS)
+    parts = [
+        strengths.what_importance_is(study),
+        strengths.bars_caption(study),
+    ]
+    if shown.height < variable_strengths(study).height:
+        parts.append(f"Only the {MOST_BARS} leading questions are shown.")
+    if is_tested(study) and shown.filter(~pl.col("is_clear"), pl.col("ci_low") > 0).height:
+        parts.append("Among so many questions, a line can just clear zero by chance.")
+    return " ".join([*parts, top.NO_CAUSE])
+
+
+def leaders(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator[str]:
+    yield top.leaders_sentence(study, code, atlas) if code else top.average_leaders_sentence(study)
+
+
+def grid_columns(study: PredictorsStudy) -> list[str]:
+    """Take the strongest on average, and those that come first in some country."""
+    wanted = average_strengths(study).filter(
+        (pl.col("rank") <= USUAL_COLUMNS) | (pl.col("first_in") > 0)
     )
+    kept = wanted.sort("first_in", "rank", descending=[True, False]).head(MOST_COLUMNS)
+    return kept.sort("rank")["variable"].to_list()
 
 
-def _with_refits(permuted: pl.DataFrame, refits: pl.DataFrame | None) -> pl.DataFrame:
-    """Add the refits, as if they were one more model."""
-    if refits is None:
-        return permuted
-    return pl.concat([permuted, refits.with_columns(model=pl.lit(REFIT))], how="diagonal_relaxed")
-
-
-def _percent(frame: pl.DataFrame) -> pl.DataFrame:
-    return short_labels(frame).with_columns(pl.col("estimate", "ci_low", "ci_high") * 100)
-
-
-def leading(frame: pl.DataFrame, most: int) -> list[str]:
-    """Order the labels by their mean loss over all countries, and put non-response last."""
-    answers, gaps = (
-        frame.filter((pl.col("variable") == NO_ANSWER) == side) for side in (False, True)
-    )
-    totals = answers.group_by("label").agg(pl.col("estimate").sum())
-    order = totals.sort("estimate", "label", descending=True)["label"].head(most)
-    return [*order, *gaps["label"].head(1)]
-
-
-def _theme_order(frame: pl.DataFrame) -> list[str]:
-    """Order every theme by what refitting loses, if it is known, as the findings do."""
-    refits = frame.filter(model=REFIT)
-    means = (frame if refits.is_empty() else refits).group_by("variable", "label")
-    return leading(means.agg(pl.col("estimate").mean()), frame.height)
-
-
-def one_country(
-    frame: pl.DataFrame, order: list[str], study: PredictorsStudy, atlas: Atlas, title: str = LOSS
-) -> Chart:
-    frame, models = model_names(frame.filter(pl.col("label").is_in(order)), study)
-    frame = frame.with_columns(
-        name="label", tip=pl.format("{}, {}: {}", "label", "series", with_interval(2))
-    )
-    title = title.format(measure(study).capitalize())
-    drawn = intervals(frame, rows_axis(order), title, series=models, zero=True, width=480)
-    return drawn.properties(title=atlas.name(frame["country"][0]))
-
-
-def all_countries(
-    frame: pl.DataFrame,
-    columns: list[str],
-    study: PredictorsStudy,
-    atlas: Atlas,
-    legend: str,
-    sure: pl.Expr = ABOVE_ZERO,
-) -> Chart:
-    cells = (
-        frame.filter(pl.col("label").is_in(columns))
-        .group_by("country", column="label", maintain_order=True)
-        .agg(value=pl.col("estimate").mean(), sure=sure.all())
-    )
-    cells = atlas.named(cells, pl.format("{} {}", "column", pl.col("value").round(1)))
-    legend = legend.format(measure(study).capitalize())
-    return heatmap(cells, atlas, country_order(study), columns, legend, marks_gaps=True)
-
-
-def draw_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    if (themes := _themes(study)) is None or study.sample.height < 2:
+def draw_by_country(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
+    if not has_several(study):
         return None
-    themes = _percent(themes)
-    order, is_refit = _theme_order(themes), pl.col("model") == REFIT
-    shuffled = all_countries(themes.filter(~is_refit), order, study, atlas, SHUFFLED)
-    if study.refit_importance is None:
-        return shuffled
-    refitted = all_countries(themes.filter(is_refit), order, study, atlas, LEFT_OUT)
-    return alt.hconcat(refitted, shuffled).resolve_scale(color="independent")
+    legend = strengths.axis_title(study)
+    return strengths.grid(comparable_strengths(study), grid_columns(study), legend, atlas)
 
 
-def draw_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    if study.sample.height < 2:
-        return None
-    frame = _percent(by_member(study.importance, study))
-    return all_countries(frame, leading(frame, MOST_COLUMNS), study, atlas, SHUFFLED)
+def caption_by_country(study: PredictorsStudy) -> str:
+    rows = comparable_strengths(study)
+    text = "The darker a box, the better that question predicts in that country. "
+    text += strengths.grid_caption(rows, grid_columns(study))
+    if rows.height > variable_strengths(study).height:
+        text += " Where two questions nearly always go together, each shows their joint importance."
+    return text
 
 
-def draw_country_themes(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    themes, code = _themes(study), atlas.sole_among(study.sample["country"].to_list())
-    if themes is None or not code or themes.filter(country=code).is_empty():
-        return None
-    themes = _percent(themes.filter(country=code))
-    return one_country(themes, _theme_order(themes), study, atlas)
+def first_places(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator[str]:
+    return where_first(comparable_strengths(study), average_strengths(study), atlas, code)
 
 
-def draw_country_variables(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
-    if not (code := atlas.sole_among(study.sample["country"].to_list())):
-        return None
-    frame = _percent(_variables(study).filter(country=code))
-    return one_country(frame, leading(frame, MOST_VARIABLES), study, atlas)
+def where_first(
+    own: pl.DataFrame, average: pl.DataFrame, atlas: Atlas, code: str | None
+) -> Iterator[str]:
+    """Count the countries in which a variable or a theme comes first, and clearly predicts."""
+    countries = own["country"].n_unique()
+    firsts = average.filter(pl.col("first_in") > 0)
+    if code:
+        for label in own.filter("is_clear", country=code, rank=1)["label"].head(1):
+            others = firsts.filter(label=label)["first_in"].sum() - 1
+            also = f"and in {others} of the other {countries - 1} countries"
+            if countries == 2:
+                also = "and in the other country"
+            name = atlas.in_a_sentence(code)
+            yield f"“{label}” comes first in {name}, {also if others else 'but nowhere else'}."
+    elif firsts.height:
+        ranked = firsts.sort("first_in", "rank", descending=[True, False]).head(top.MOST_NAMED)
+        (label, count), *others_first = ranked.select("label", "first_in").rows()
+        parts = [f"“{label}” comes first in {some_of(count, countries)}"]
+        yield f"{listing(parts + [f'“{label}” in {count}' for label, count in others_first])}."
 
 
-_SHADING = (
-    "The darker a cell, the more accuracy the models lose on average when those answers are "
-    "shuffled among students. A dot means that the loss is above zero for every model, by its "
-    "95% interval. "
+STRONGEST = Figure(
+    "Which questions best predict achievement?",
+    caption_of_strongest,
+    draw_strongest,
+    findings=findings_of(leaders),
+    leads=True,
 )
-_DASH = "A dash marks what a country lacks. "
-CELLS = _DASH + "Variables that nearly determine one another each show their joint value. "
-_POINTS = (
-    "How much accuracy each model loses when the answers are shuffled among students, with 95% "
-    "intervals. A line that crosses zero is no evidence of a part. "
-)
-_REFITS = (
-    "Where the linear model was also fitted again without those answers, its loss is what no other "
-    "answer can make up for. "
-)
-_NO_CAUSE = "This shows what predicts, not what causes."
-THEMES = Figure(
-    "Importance by theme",
-    _SHADING + _DASH + _REFITS + _NO_CAUSE,
-    draw_themes,
-    stand_in="country_themes",
-)
-VARIABLES = Figure(
-    "Importance by variable",
-    _SHADING + CELLS + _NO_CAUSE,
-    draw_variables,
+BY_COUNTRY = Figure(
+    "Do the same questions predict in every country?",
+    caption_by_country,
+    draw_by_country,
     stand_in="country_importance",
-)
-COUNTRY_THEMES = Figure(
-    "Importance by theme, with intervals", _POINTS + _REFITS + _NO_CAUSE, draw_country_themes
-)
-COUNTRY_VARIABLES = Figure(
-    "The most important variables", _POINTS + _REFITS + _NO_CAUSE, draw_country_variables
+    findings=findings_of(first_places, has_several),
+    has_narrow_layout=True,
 )

@@ -7,6 +7,8 @@ import polars as pl
 from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.labels import full_names, measure
 from pisalens.analyses.predictors.likeness import views as likeness
+from pisalens.analyses.predictors.reading.strength import is_tested
+from pisalens.analyses.predictors.reading.words import explained_goal, in_lower_case
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.uncertainty import PERMUTATION_ALLOWANCE, TUNING_ALLOWANCE
 from pisalens.engine.sample import FEWEST_SCHOOLS, FEWEST_STUDENTS
@@ -68,10 +70,10 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     "refit": {
         True: (
             "{linear} was also refitted without each theme and variable. A theme "
-            "predicts clearly more than another only if the paired 95% interval of their "
-            "difference lies above zero for the refits and for every model's permutation."
+            "clearly predicts best only if the paired 95% interval of its lead over each other "
+            "lies above zero for the refits and for every model's permutation."
         ),
-        False: "No model was refitted without a theme, so no theme is said to lead.",
+        False: "No model was refitted without a theme, so no theme is said to be clearly the best.",
     },
     "intervals": {
         "replicates": (
@@ -88,29 +90,39 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
 }
 """A sentence for each value of some settings."""
-MANY_TESTS = (
-    "Where a finding picks countries or variables, the false discovery rate among them is held at "
-    "5%, so it can name fewer than the intervals would."
-)
 
 
 def methods(study: PredictorsStudy) -> Iterator[str]:
     yield (
         "Following Bayirli, Kaygun and Öz (2023), students in each country were classified as "
-        f"reaching a threshold in {study.domain_in_a_sentence} ({study.threshold}) "
+        f"reaching {explained_goal(study)} in {study.domain_in_a_sentence} or not, "
         f"{variables_and_models(study)}."
     )
     yield from choices(study, CHOICES)
-    if study.settings.intervals == "replicates":
-        yield MANY_TESTS
-    yield "Importance measures prediction, not cause."
+    yield from how_read(study)
     yield from likeness.methods(study)
+
+
+def how_read(study: PredictorsStudy) -> Iterator[str]:
+    """Say how the page gets from the tables to its findings."""
+    if study.importance["model"].n_unique() > 1:
+        yield (
+            "The page ranks variables and themes by their mean importance over the models, with "
+            "the mean of their standard errors. Directions are those of each country's best model."
+        )
+    if is_tested(study):
+        yield (
+            "A variable clearly predicts if its importance is above zero at a false discovery rate "
+            "of 5% within the country, which is stricter than its interval. It is clearly ahead of "
+            "another if it leads by more than the 95% margin of their difference. A direction is "
+            "told only from answers whose 95% intervals do not overlap."
+        )
 
 
 def variables_and_models(study: PredictorsStudy) -> str:
     variables = study.missingness.filter(pl.col("variable") != NO_ANSWER)["variable"].n_unique()
     models = listing(
-        full_names(study).get(name, name).lower()
+        in_lower_case(full_names(study).get(name, name))
         for name in study.performance["model"].unique(maintain_order=True)
     )
     return (

@@ -2,22 +2,53 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from pisalens.analyses.papers import BAYIRLI
 from pisalens.analyses.trees.indicators import TreeStudy
-from pisalens.analyses.trees.views.dendrogram import INDICATORS
+from pisalens.analyses.trees.views.dendrogram import HOW_TO_READ, dendrogram, group_of
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
+from pisalens.present.figures.base import Chart, Figure
 from pisalens.present.results import Run
 from pisalens.present.views import TitledTable, Views
 
+MOST_LISTED = 30
+
+
+def _groups(study: TreeStudy) -> dict[str, list[str]]:
+    rows = study.groups.group_by("group", maintain_order=True).agg("country")
+    return {f"Group {number}": codes for number, codes in rows.iter_rows()}
+
+
+def draw(study: TreeStudy, atlas: Atlas) -> Chart:
+    return dendrogram(study.indicator_tree, _groups(study), atlas)
+
 
 def tables(study: TreeStudy, atlas: Atlas) -> Iterator[TitledTable]:
-    yield TitledTable("Indicators", study.groups.join(study.indicators, on="country"))
+    names = pl.Series([*map(atlas.name, study.groups["country"])])
+    rows = study.groups.sort("group", names)
+    yield TitledTable(
+        "The indicators, group by group",
+        rows.join(study.indicators, "country", maintain_order="left"),
+    )
 
 
 def findings(study: TreeStudy, atlas: Atlas) -> Iterator[str]:
-    for number, part in enumerate(study.groups.partition_by("group"), 1):
-        yield f"Group {number}: {atlas.listed(part['country'], 30)}."
+    groups = _groups(study)
+    if not atlas.focus:
+        count = f"{len(groups)} groups" if len(groups) > 1 else "one group"
+        yield f"By their indicators, the {study.groups.height} countries were sorted into {count}."
+        yield from (
+            f"{name}: {atlas.listed(codes, MOST_LISTED)}." for name, codes in groups.items()
+        )
+        return
+    name = atlas.in_a_sentence(atlas.focus)
+    if not (own := group_of(groups).get(atlas.focus)):
+        yield f"The tree lacks {name}, for which an indicator is missing."
+        return
+    peers = atlas.listed(set(groups[own]) - {atlas.focus}, MOST_LISTED)
+    yield f"By its indicators, {name} is in {own.lower()}, {f'with {peers}' if peers else 'alone'}."
 
 
 def methods(study: TreeStudy) -> Iterator[str]:
@@ -31,11 +62,18 @@ def scaling_words(run: Run) -> str:
     return "scaled to 0..1" if run.settings["scaling"] == "minmax" else "not scaled"
 
 
+INDICATORS = Figure(
+    "Which countries are alike socio-economically?",
+    f"{HOW_TO_READ} in the indicators. Colours mark the groups.",
+    draw,
+    findings=findings,
+    leads=True,
+    has_narrow_layout=True,
+)
 VIEWS = Views(
     section="Socio-economic groups",
     figures={"indicator_tree": INDICATORS},
     tables=tables,
-    findings=findings,
     methods=methods,
     references=(BAYIRLI,),
     uses_design=False,

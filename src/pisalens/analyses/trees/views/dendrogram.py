@@ -1,123 +1,128 @@
 """A tree of countries as a figure."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import altair as alt
 import polars as pl
 
-from pisalens.analyses.trees.indicators import TreeStudy
-from pisalens.analyses.trees.ward import Branch
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import (
-    COLOURS,
-    GREY,
-    INK,
-    Chart,
-    Figure,
-    chart,
-    row_height,
-)
+from pisalens.present.figures.base import COLOURS, GREY, INK, chart, legend_columns, row_height
+from pisalens.present.figures.picked import is_picked
 from pisalens.text import join_codes, split_codes
+
+Groups = Mapping[str, Sequence[str]]
+"""Each group's countries, by its name in the legend."""
+NO_GROUP = "In no group"
+HOW_TO_READ = (
+    "Follow the lines from two countries' names to the left: the sooner they meet, the more alike "
+    "the countries are"
+)
+NARROW_NAMES = 105
 
 
 def leaves(merges: pl.DataFrame) -> list[str]:
     return split_codes(f"{merges['left'][-1]} {merges['right'][-1]}")
 
 
-def group_colours(groups: pl.DataFrame, column: str) -> dict[str, str]:
-    return {
-        code: COLOURS[(n - 1) % len(COLOURS)]
-        for code, n in groups.select("country", column).iter_rows()
-        if n
-    }
-
-
 def leaf_scale(count: int) -> alt.Scale:
     return alt.Scale(domain=[-0.5, count - 0.5], reverse=True, nice=False)
 
 
+def group_of(groups: Groups) -> dict[str, str]:
+    return {code: name for name, codes in groups.items() for code in codes}
+
+
+def group_colour(groups: Groups, atlas: Atlas) -> alt.Color:
+    """Colour the column `group`. Branches between the groups are grey, and not in the legend."""
+    colours = [COLOURS[place % len(COLOURS)] for place in range(len(groups))]
+    legend = None
+    if groups:
+        columns = legend_columns([*groups])
+        legend = alt.Legend(
+            title=None,
+            values=[*groups],
+            columns=max(columns // 3, 1) if atlas.is_narrow else columns,
+            symbolType="stroke",
+            symbolStrokeWidth=3,
+        )
+    scale = alt.Scale(domain=[*groups, NO_GROUP], range=[*colours, GREY])
+    return alt.Color("group:N", scale=scale, legend=legend)
+
+
 def dendrogram(
-    merges: pl.DataFrame,
-    colours: Mapping[str, str],
-    atlas: Atlas,
-    *,
-    mirrored: bool,
-    width: int,
-    supports: Mapping[Branch, float],
-) -> Chart:
-    """Draw the leaves on the right, or on the left if `mirrored`, and dot the `supports`."""
-    order = leaves(merges)
-    nodes = {join_codes([code]): (0.0, float(row)) for row, code in enumerate(order)}
-    segments, marks = [], []
-    for left, right, height in merges.select("left", "right", "height").iter_rows():
-        (_, top), (_, bottom) = nodes[left], nodes[right]
-        shades = [
-            {colours.get(code, GREY) for code in split_codes(side)}
-            for side in (left, right, f"{left} {right}")
-        ]
-        left_colour, right_colour, both = (
-            shade.pop() if len(shade) == 1 else GREY for shade in shades
-        )
-        segments += [
-            (*nodes[left], height, top, left_colour),
-            (*nodes[right], height, bottom, right_colour),
-            (height, top, height, bottom, both),
-        ]
-        nodes[f"{left} {right}"] = (height, (top + bottom) / 2)
-        members = split_codes(f"{left} {right}")
-        if len(members) < len(order) and (share := supports.get(frozenset(members))):
-            marks.append(
-                (
-                    height,
-                    (top + bottom) / 2,
-                    f"A branch of {len(members)} countries, with support {share:.2f}",
-                )
-            )
-    x = alt.X(
-        "x:Q",
-        scale=alt.Scale(reverse=not mirrored, nice=False),
-        axis=alt.Axis(title="Ward distance", grid=False, tickCount=4),
+    merges: pl.DataFrame, groups: Groups, atlas: Atlas, dotted: Collection[Sequence[str]] = ()
+) -> alt.LayerChart:
+    """Draw a tree by itself, with a dot on the branches that hold some sets of countries."""
+    width = 190 if atlas.is_narrow else 460
+    return branches(
+        merges, groups, atlas, width, title="← less alike · more alike →", dotted=dotted
     )
+
+
+def branches(
+    merges: pl.DataFrame,
+    groups: Groups,
+    atlas: Atlas,
+    width: int,
+    *,
+    mirrored: bool = False,
+    title: str = "",
+    dotted: Collection[Sequence[str]] = (),
+) -> alt.LayerChart:
+    """Draw the leaves on the right, or on the left if `mirrored`."""
+    order, named = leaves(merges), group_of(groups)
+    nodes = {join_codes([code]): (0.0, float(row)) for row, code in enumerate(order)}
+    segments, dots = [], []
+    for left, right, height in merges.select("left", "right", "height").iter_rows():
+        (_, top), (_, bottom), both = nodes[left], nodes[right], f"{left} {right}"
+        segments += [
+            (*nodes[left], height, top, _shared_group(left, named)),
+            (*nodes[right], height, bottom, _shared_group(right, named)),
+            (height, top, height, bottom, _shared_group(both, named)),
+        ]
+        nodes[both] = (height, (top + bottom) / 2)
+        if set(split_codes(both)) in map(set, dotted):
+            dots.append(nodes[both])
+    axis = alt.Axis(title=title, grid=False, labels=False, ticks=False) if title else None
+    x = alt.X("x:Q", scale=alt.Scale(reverse=not mirrored, nice=False), axis=axis)
     y = alt.Y("y:Q", scale=leaf_scale(len(order)), axis=None)
-    lines = chart(pl.DataFrame(segments, ["x", "y", "x2", "y2", "colour"], orient="row"))
     layers = [
-        lines.mark_rule(strokeWidth=1.4, strokeCap="square", aria=False).encode(
-            x=x, y=y, x2="x2:Q", y2="y2:Q", color=alt.Color("colour:N", scale=None)
-        )
+        chart(pl.DataFrame(segments, ["x", "y", "x2", "y2", "group"], orient="row"))
+        .mark_rule(strokeWidth=1.6, strokeCap="square", aria=False)
+        .encode(x2="x2:Q", y2="y2:Q", color=group_colour(groups, atlas)),
+        *_names(order, named, atlas, mirrored),
     ]
-    if marks:
-        layers.append(
-            chart(pl.DataFrame(marks, ["x", "y", "tip"], orient="row"))
-            .mark_circle(size=45, color=INK, opacity=1)
-            .encode(x=x, y=y)
-        )
-    labels = atlas.named(pl.DataFrame({"country": order, "y": range(len(order)), "x": 0.0}))
-    for is_focus, part in labels.with_columns(
-        bold=pl.col("country") == (atlas.focus or "")
-    ).group_by("bold", maintain_order=True):
-        text = chart(part).mark_text(
+    if dots:
+        marks = chart(pl.DataFrame(dots, ["x", "y"], orient="row"))
+        layers.append(marks.mark_circle(size=45, color=INK, opacity=1, aria=False))
+    return alt.LayerChart(
+        layer=[layer.encode(x=x, y=y) for layer in layers],
+        width=width,
+        height=row_height(len(order)) * len(order),
+    )
+
+
+def _shared_group(codes: str, named: Mapping[str, str]) -> str:
+    found = {named.get(code, NO_GROUP) for code in split_codes(codes)}
+    return found.pop() if len(found) == 1 else NO_GROUP
+
+
+def _names(
+    order: Sequence[str], named: Mapping[str, str], atlas: Atlas, mirrored: bool
+) -> list[alt.Chart]:
+    frame = pl.DataFrame({"country": order, "y": range(len(order)), "x": 0.0})
+    # With many groups, two share a colour, and the tooltip tells them apart.
+    group = pl.col("country").replace_strict(named, default=NO_GROUP) if named else None
+    labels, picked = chart(atlas.named(frame, group)), is_picked(atlas)
+    return [
+        labels.transform_filter(test)
+        .mark_text(
             align="right" if mirrored else "left",
             dx=-5 if mirrored else 5,
             color=INK,
-            fontWeight="bold" if is_focus[0] else "normal",
+            fontWeight="bold" if test is picked else "normal",
+            limit=NARROW_NAMES if atlas.is_narrow else 0,
         )
-        layers.append(text.encode(x=x, y=y, text="name:N"))
-    return alt.layer(*layers).properties(width=width, height=row_height(len(order)) * len(order))
-
-
-def draw_indicators(study: TreeStudy, atlas: Atlas) -> Chart:
-    return dendrogram(
-        study.indicator_tree,
-        group_colours(study.groups, "group"),
-        atlas,
-        mirrored=False,
-        width=460,
-        supports={},
-    )
-
-
-INDICATORS = Figure(
-    "Countries by socio-economic indicators",
-    "Countries that join near their names are alike in the indicators. Colours mark the groups.",
-    draw_indicators,
-)
+        .encode(text="name:N")
+        for test in (picked, alt.LogicalNotPredicate(**{"not": picked}))
+    ]

@@ -1,18 +1,30 @@
 """How the likeness of countries is shown, as a part of study 1."""
 
-from pisalens.analyses.predictors.likeness.views import country_map, dendrograms, divergence, pairs
-from pisalens.analyses.predictors.likeness.views.findings import findings
-from pisalens.analyses.predictors.likeness.views.methods import methods
-from pisalens.analyses.predictors.likeness.views.tables import tables
+from dataclasses import replace
 
-__all__ = ["FIGURES", "findings", "methods", "tables"]
+from pisalens.analyses.predictors.likeness.views import (
+    country_map,
+    differences,
+    divergence,
+    groups,
+    nearest,
+    tanglegram,
+    transfer,
+)
+from pisalens.analyses.predictors.likeness.views.methods import methods
+from pisalens.analyses.predictors.likeness.views.tables import SECTION, tables
+
+__all__ = ["FIGURES", "methods", "tables"]
 
 FIGURES = {
-    "country_map": country_map.FIGURE,
-    "neighbours": pairs.NEIGHBOURS,
-    "differences": pairs.DIFFERENCES,
-    "divergence": divergence.FIGURE,
-    "transfer": pairs.TRANSFER,
-    "profile_tree": dendrograms.PROFILES,
-    "tanglegram": dendrograms.TANGLEGRAM,
+    name: replace(figure, section=SECTION)
+    for name, figure in {
+        "neighbours": nearest.FIGURE,
+        "differences": differences.FIGURE,
+        "country_map": country_map.FIGURE,
+        "profile_tree": groups.FIGURE,
+        "divergence": divergence.FIGURE,
+        "transfer": transfer.FIGURE,
+        "tanglegram": tanglegram.FIGURE,
+    }.items()
 }

@@ -3,34 +3,28 @@
 from dataclasses import replace
 
 from pisalens.analyses.predictors.likeness import views as likeness
-from pisalens.analyses.predictors.score.views import figures, findings, methods, tables
+from pisalens.analyses.predictors.score.views import explained, methods, shifts, tables
 from pisalens.analyses.predictors.views import VIEWS as THRESHOLD_VIEWS
-from pisalens.present.figures.base import Figure
 
-
-def _in_terms_of_r2(name: str) -> Figure:
-    """These figures draw whichever measure the study has, but their captions name accuracy."""
-    figure = THRESHOLD_VIEWS.figures[name]
-    return replace(figure, caption=str(figure.caption).replace("accuracy", "R²"))
-
-
+_SHARED = THRESHOLD_VIEWS.figures
 VIEWS = replace(
     THRESHOLD_VIEWS,
     figures={
-        "r2": figures.R2,
+        "r2": explained.FIGURE,
+        "country_importance": _SHARED["country_importance"],
+        "dependence": _SHARED["what_if"],
         **{
-            name: _in_terms_of_r2(name)
-            for name in ("themes", "country_themes", "importance", "country_importance")
+            name: _SHARED[name]
+            for name in ("importance", "country_themes", "themes", "importance_by_model")
         },
-        "attributions": figures.ATTRIBUTIONS,
-        "country_attributions": figures.COUNTRY_ATTRIBUTIONS,
-        "summary": figures.SUMMARY,
-        "dependence": figures.DEPENDENCE,
-        "interactions": figures.INTERACTIONS,
-        "top_against_all": _in_terms_of_r2("top_against_all"),
+        "attributions": shifts.ATTRIBUTIONS,
+        "country_attributions": shifts.COUNTRY_ATTRIBUTIONS,
+        "summary": shifts.SUMMARY,
+        "interactions": shifts.INTERACTIONS,
+        "top_against_all": _SHARED["top_against_all"],
+        "non_response": _SHARED["non_response"],
         **likeness.FIGURES,
     },
     tables=tables.tables,
-    findings=findings.findings,
     methods=methods.methods,
 )

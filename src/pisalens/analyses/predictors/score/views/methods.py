@@ -37,9 +37,9 @@ def methods(study: PredictorsStudy) -> Iterator[str]:
         "use t with Satterthwaite's degrees of freedom. Mean values by answer leave out those of "
         f"under {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools."
     )
-    yield shared.MANY_TESTS
+    yield from shared.how_read(study)
     yield (
         "A useless variable also gets SHAP values, so they alone are no evidence that a variable "
-        "or a pair matters. Importance measures prediction, not cause."
+        "or a pair matters."
     )
     yield from likeness.methods(study)

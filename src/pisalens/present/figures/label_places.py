@@ -1,13 +1,14 @@
-"""Places for the names on a map, so that they cover neither one another nor the points."""
+"""Places for names beside points, so that they cover neither one another nor the points."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pisalens.design.pooling import Floats
 
-LETTER_WIDTH, LINE_HEIGHT, POINT_RADIUS = 5.7, 11, 4
-"""In pixels, for the size of type that the map uses."""
+LETTER_WIDTH, LINE_HEIGHT, POINT_RADIUS = 5.4, 11, 4
+"""In pixels, for type of 10 pixels."""
 GAPS = (2, 10, 20, 32)
 ANGLES = np.radians([0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245])
 
@@ -34,6 +35,17 @@ def label_places(points: Floats, texts: Sequence[str], size: tuple[float, float]
             best = np.argmin(cost + 0.05 * np.arange(len(tried)))
             centres[own], extents[own] = tried[best], half
     return centres[len(points) :]
+
+
+def are_legible(points: Floats, texts: Sequence[str], places: Floats) -> NDArray[np.bool_]:
+    """Choose the texts to show where a crowd leaves no free place for all. Short ones go first."""
+    halves, shown = _half_sizes(texts), np.zeros(len(texts), bool)
+    for number in np.argsort(halves[:, 0], kind="stable"):
+        place, half = places[number], halves[number]
+        on_text = (np.abs(places - place) < half + halves - 1).all(axis=1) & shown
+        on_point = (np.abs(points - place) < half + 1).all(axis=1)
+        shown[number] = not (on_text.any() or on_point.any())
+    return shown
 
 
 def anchors(points: Floats, texts: Sequence[str], places: Floats) -> Floats:
