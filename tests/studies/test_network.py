@@ -65,7 +65,7 @@ def test_resamples_spread_as_the_true_standard_error(turkey):
         rng = np.random.default_rng(seed)
         scores, weights = (
             students.scores[in_turn(10, 100, rng)],
-            students.replicates[in_turn(80, 100, rng)],
+            students.weights.by_student.T[1 + in_turn(80, 100, rng)],
         )
         full, replicated = np.average(scores, 1, students.weight), np.average(scores, 1, weights)
         means = resample(full, replicated, students.replication, 80, rng.choice([-1, 1], 100))

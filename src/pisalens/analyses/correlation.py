@@ -45,18 +45,16 @@ def pearson(x: Floats, y: Floats, weights: Weights) -> Floats:
 
 def spearman(x: Floats, y: Floats, weights: Floats | Weights) -> Floats:
     """Pearson's correlation of the weighted mid-ranks, which are taken anew under each weight."""
-    from pisalens.design.ranks import rank_sums, ranks
+    from pisalens.design.ranks import MidRanks
 
     if len(x) > len(y):
         x, y = y, x
-    by_student = np.ascontiguousarray(Weights.of(weights).by_student)
-    found = np.empty((len(y), by_student.shape[1]))
+    weights = Weights.of(weights)
+    ranks, found = MidRanks(weights), np.empty((len(y), weights.count))
     for pv in range(len(y)):
         if pv < len(x):
-            first = ranks(x[pv], by_student)
-            weighted = first * by_student
-            first_spread = np.einsum("ij,ij->j", weighted, first)
-        together, spread = rank_sums(y[pv], by_student, weighted)
+            weighted, first_spread = ranks.weighted(x[pv])
+        together, spread = ranks.sums(y[pv], weighted)
         found[pv] = together / np.sqrt(first_spread * spread)
     return found
 

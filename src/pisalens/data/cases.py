@@ -103,7 +103,7 @@ def country_cases(
         design = known.designs.get(country) if replicates else None
         weights, schools, replication = design or design_of(country, start, length, method)
         # A copy, so that the arrays which one analysis derives from them are not kept.
-        cases = Cases(kept.slice(start, length), weights.copy(), schools)
+        cases = Cases(kept.slice(start, length), weights.only(), schools)
         return CountryCases(country, cases, replication, has_gaps_in_pvs)
 
     starts = accumulate(data.sizes.values(), initial=0)

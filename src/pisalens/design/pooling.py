@@ -45,6 +45,11 @@ def pool(draws: Floats, replication: Replication) -> tuple[Floats, Floats]:
     return estimate, sampling + (1 + 1 / pvs) * between
 
 
+def full_weight_alone(draws: Floats) -> Floats:
+    """The draws without those of the replicates, which leaves no standard error."""
+    return np.where(np.arange(draws.shape[-1]) == 0, draws, np.nan)
+
+
 def resample(
     full: Floats,
     replicate: Floats,

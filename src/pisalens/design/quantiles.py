@@ -1,6 +1,7 @@
 """Quantiles under many weights at once, with nothing to compile."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -12,13 +13,39 @@ from pisalens.design.weights import Weights
 MOST_BLOCKS = 255
 """So many are counted in one byte."""
 CELLS_AT_ONCE = 2**16
+NEAR = 3
+"""A replicate seldom moves a quantile past so many students, times the root of their number."""
 
 
 def quantiles(values: Floats, weights: Floats | Weights, shares: Sequence[float]) -> Floats:
     """The least value that each share of the weight is at or below: (shares, values, weights)."""
-    ranked = Ranked(values, Weights.of(weights))
+    weights, order = Weights.of(weights), values.argsort(axis=1)
+    if len(shares) == 1 and (near := _nearby(values, order, weights, *shares)) is not None:
+        return near[None]
+    ranked = Ranked(values, weights, order)
     found = np.array([ranked.value_reaching(share * ranked.totals) for share in shares])
     return np.where(ranked.totals > 0, found, np.nan)
+
+
+def _nearby(values: Floats, order: Positions, weights: Weights, share: float) -> Floats | None:
+    """One quantile, sought near the full weight's. It is None if a replicate's lies further off."""
+    students = values.shape[1]
+    if (width := 2 * NEAR * isqrt(students)) > students / 2 or weights.count == 1:
+        return None
+    reached = weights.full[order].cumsum(axis=1)
+    centres = (reached < share * reached[:, -1:]).sum(axis=1)
+    starts = (centres - width // 2).clip(0, students - width)
+    is_before = np.zeros((len(values) + 1, students), bool)
+    for marks, own, start in zip(is_before, order, starts, strict=False):
+        marks[own[:start]] = True
+    is_before[-1] = True
+    sums = weights.sums(is_before)
+    before, targets = sums[:-1], share * sums[-1] * ROUNDING
+    near = np.take_along_axis(order, starts[:, None] + np.arange(width), axis=1)
+    ranked = Ranked(values, weights, near)
+    if not ((before < targets) & (targets / ROUNDING <= before + ranked.totals)).all():
+        return None
+    return ranked.value_reaching((targets - before) / ROUNDING)
 
 
 class Ranked:
@@ -28,9 +55,10 @@ class Ranked:
     Whatever is asked or answered is shaped (rows of values, weights).
     """
 
-    def __init__(self, values: Floats, weights: Weights) -> None:
-        rows, students = values.shape
-        self._values, self._order = values, values.argsort(axis=1)
+    def __init__(self, values: Floats, weights: Weights, order: Positions | None = None) -> None:
+        """`order` may list just some of the students, from the lowest value up."""
+        self._values, self._order = values, values.argsort(axis=1) if order is None else order
+        rows, students = self._order.shape
         self._sets = np.ascontiguousarray(weights.sets)
         self._length = length = max(isqrt(students) // 2, -(-students // MOST_BLOCKS))
         places = np.arange(-(-students // length) * length).reshape(-1, length)
@@ -39,9 +67,10 @@ class Ranked:
         self._set_of = weights.sets_at(self._order.take(places, axis=1, mode="clip"))
         self._rows = np.arange(rows)[:, None]
         self._before = np.zeros((rows, len(places) + 1, weights.count))
-        few_sets = len(self._sets) < 12 * length
-        for before, set_of in zip(self._before, self._set_of, strict=True):
-            before[1:] = self._totals_by_set(set_of) if few_sets else self._block_totals(set_of)
+        if len(self._sets) < 12 * length:
+            self._before[:, 1:] = [*map(self._totals_by_set, self._set_of)]
+        else:
+            self._before[:, 1:] = self._block_totals()
         np.cumsum(self._before, axis=1, out=self._before)
 
     @property
@@ -60,14 +89,16 @@ class Ranked:
 
     def weight_below(self, bounds: Floats, *, or_at: bool = False) -> Floats:
         """The weight of the students below some values."""
-        each = zip(self._values, bounds, self._order, strict=True)
-        places = np.array(
-            [own.searchsorted(at, "right" if or_at else "left", order) for own, at, order in each]
-        )
+        each = zip(self._ordered, bounds, strict=True)
+        places = np.array([own.searchsorted(at, "right" if or_at else "left") for own, at in each])
         blocks = np.minimum(places // self._length, len(self._counts) - 1)
         is_below = np.arange(self._length) < (places - blocks * self._length)[..., None]
         within = (self._weights_in(blocks) * is_below).sum(axis=2)
         return np.asarray(self._before_blocks(blocks) + within)
+
+    @cached_property
+    def _ordered(self) -> Floats:
+        return np.take_along_axis(self._values, self._order, axis=1)
 
     def _before_blocks(self, blocks: Positions) -> Floats:
         return self._before[self._rows, blocks, np.arange(blocks.shape[1])]
@@ -84,10 +115,12 @@ class Ranked:
         sizes = np.bincount(cells.ravel(), self._counts.ravel(), blocks * sets)
         return np.asarray(sizes.reshape(blocks, sets) @ self._sets)
 
-    def _block_totals(self, set_of: NDArray[np.integer]) -> Floats:
+    def _block_totals(self) -> Floats:
+        rows, blocks, length = self._set_of.shape
+        set_of, counts = self._set_of.reshape(-1, length), np.tile(self._counts, (rows, 1))
         totals = np.empty((len(set_of), 1, self._sets.shape[1]))
-        stride = max(CELLS_AT_ONCE // (self._length * self._sets.shape[1]), 1)
+        stride = max(CELLS_AT_ONCE // (length * self._sets.shape[1]), 1)
         for start in range(0, len(set_of), stride):
             part = slice(start, start + stride)
-            totals[part] = self._counts[part, None] @ self._sets.take(set_of[part], axis=0)
-        return totals[:, 0]
+            totals[part] = counts[part, None] @ self._sets.take(set_of[part], axis=0)
+        return totals.reshape(rows, blocks, -1)

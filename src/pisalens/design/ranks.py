@@ -4,63 +4,82 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.compiling import jit
-from pisalens.design.pooling import Floats
+from pisalens.design.pooling import Floats, Positions
+from pisalens.design.weights import Weights
+from pisalens.prefetching import prefetch
+
+AHEAD = 12
+"""A student's rows are fetched so many students early, as a pool's do not fit in the cache."""
 
 
-def ranks(values: Floats, by_student: Floats) -> Floats:
-    """Mid-ranks from -0.5 to 0.5, for weights shaped (students, weights), and in that shape."""
-    out = np.empty_like(by_student)
-    _sweep(
-        values.astype(float),
-        np.argsort(values),
-        by_student,
-        by_student,
-        out,
-        np.zeros((4, out.shape[1])),
-    )
-    return out
+class MidRanks:
+    """Ranks from -0.5 to 0.5, which are taken anew under each weight."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._weights, self._totals = weights, weights.totals()
+        self._sets = np.ascontiguousarray(weights.sets, float)
+
+    def weighted(self, values: Floats) -> tuple[Floats, Floats]:
+        """Rank times weight, shaped (students, weights), and the weighted sum of squared ranks."""
+        products = np.empty((len(values), len(self._totals)))
+        return products, self._swept(values, products, True)[1]
+
+    def sums(self, values: Floats, other: Floats) -> tuple[Floats, Floats]:
+        """Under each weight, the sum of rank times `other`, and the weighted sum of squares."""
+        return self._swept(values, np.ascontiguousarray(other, float), False)
+
+    def _swept(self, values: Floats, other: Floats, fills: bool) -> tuple[Floats, Floats]:
+        order = np.argsort(values)
+        ordered = values[order]
+        ends_run = np.append(ordered[1:] != ordered[:-1], True)
+        set_of = self._weights.sets_at(order).astype(np.intp, copy=False)
+        found: tuple[Floats, Floats]
+        found = _sweep(order, ends_run, set_of, self._sets, self._totals, other, fills)
+        return found
 
 
 def rank_sums(values: Floats, by_student: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """Under each weight, the sum of rank times `other`, and the weighted sum of squared ranks."""
-    sums = np.zeros((4, by_student.shape[1]))
-    _sweep(values.astype(float), np.argsort(values), by_student, other, np.empty((0, 0)), sums)
-    return sums[2], sums[3]
+    """As `MidRanks.sums`, for weights shaped (students, weights)."""
+    return MidRanks(Weights(by_student)).sums(values, other)
 
 
 @jit(error_model="numpy")
 def _sweep(
-    values: Floats,
-    order: NDArray[np.intp],
-    weights: Floats,
+    order: Positions,
+    ends_run: NDArray[np.bool_],
+    set_of: Positions,
+    sets: Floats,
+    totals: Floats,
     other: Floats,
-    out: Floats,
-    sums: Floats,
-) -> None:
-    """One pass in sorted order, a run of tied students at a time."""
-    width = weights.shape[1]
-    rank, scale, products, squares = sums[0], sums[1], sums[2], sums[3]
-    for student in range(len(order)):
+    fills: bool,
+) -> tuple[Floats, Floats]:
+    """One pass in sorted order, a run of tied students at a time. It reads or `fills` `other`."""
+    width, start = len(totals), 0
+    rank, half = np.full(width, -0.5), 0.5 / totals
+    run, run_other = np.zeros(width), np.zeros(width)
+    products, squares = np.zeros(width), np.zeros(width)
+    for place in range(len(order)):
+        later = min(place + AHEAD, len(order) - 1)
+        for w in range(0, width, 8):
+            prefetch(sets, set_of[later] * width + w)
+            prefetch(other, order[later] * width + w)
+        own, student = set_of[place], order[place]
         for w in range(width):
-            scale[w] += weights[student, w]
-    for w in range(width):
-        rank[w], scale[w] = -0.5, 0.5 / scale[w]
-    start = 0
-    while start < len(order):
-        end = start
-        while end < len(order) and values[order[end]] == values[order[start]]:
+            run[w] += sets[own, w]
+        if not fills:
             for w in range(width):
-                rank[w] += weights[order[end], w] * scale[w]
-            end += 1
-        end = max(end, start + 1)
-        for student in order[start:end]:
+                run_other[w] += other[student, w]
+        if not ends_run[place]:
+            continue
+        for tied in range(start, place + 1 if fills else 0):
+            own, student = set_of[tied], order[tied]
             for w in range(width):
-                products[w] += other[student, w] * rank[w]
-                squares[w] += weights[student, w] * rank[w] * rank[w]
-            if len(out) > 0:
-                for w in range(width):
-                    out[student, w] = rank[w]
-        for student in order[start:end]:
-            for w in range(width):
-                rank[w] += weights[student, w] * scale[w]
-        start = end
+                other[student, w] = sets[own, w] * (rank[w] + run[w] * half[w])
+        for w in range(width):
+            step = run[w] * half[w]
+            middle = rank[w] + step
+            products[w] += run_other[w] * middle
+            squares[w] += run[w] * middle * middle
+            rank[w], run[w], run_other[w] = middle + step, 0, 0
+        start = place + 1
+    return products, squares

@@ -4,9 +4,10 @@ A survey gives one set of weights to a whole class or stratum of a school, so a 
 twentieth as many sets as students. Adding up each set's students first spares most of the work.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from pisalens.design.pooling import Floats, Positions
 
 WORTH_SHARING = 4
 """Below this many students for each set of weights, plain matrix products are as fast."""
+PARTED = 0.75
+"""A replicate that parts some students moves them apart by their whole weight or more."""
 PRODUCTS_AT_ONCE, STUDENTS_AT_ONCE = 2**21, 1024
 
 
@@ -55,6 +58,19 @@ class Weights:
             return cls.of(weights)
         return cls(weights.T[firsts], set_of, are_shared=True)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Weights"], scales: Sequence[float]) -> "Weights":
+        """Several samples' students, one sample after another, each with its weights scaled."""
+        are_shared = any(own.are_shared for own in parts)
+        starts = np.cumsum([0, *(len(own.sets) if are_shared else own.students for own in parts)])
+        sets = np.empty((starts[-1], parts[0].count))
+        for own, scale, (start, end) in zip(parts, scales, pairwise(starts), strict=True):
+            np.multiply(own.sets if are_shared else own.only().by_student, scale, sets[start:end])
+        if not are_shared:
+            return cls(sets)
+        set_of = [own.sets_at(np.arange(own.students)) for own in parts]
+        return cls(sets, np.concatenate([*map(np.add, set_of, starts)]), are_shared)
+
     @property
     def count(self) -> int:
         """How many weights each student has."""
@@ -71,10 +87,15 @@ class Weights:
     @cached_property
     def by_student(self) -> Floats:
         """Shaped (students, weights)."""
-        return self.sets if self.set_of is None else self.sets.take(self.set_of, axis=0)
+        if self.set_of is None:
+            return self.sets
+        # `take` is the quicker, but would first copy all of a view.
+        sets = self.sets
+        return sets.take(self.set_of, axis=0) if sets.flags.c_contiguous else sets[self.set_of]
 
-    def copy(self) -> "Weights":
-        return Weights(self.sets, self.set_of, self.are_shared)
+    def only(self, weights: slice = slice(None)) -> "Weights":
+        """Some of the weights, or all, without the arrays that were derived from these."""
+        return Weights(self.sets[:, weights], self.set_of, self.are_shared)
 
     def sets_at(self, students: NDArray[np.integer]) -> NDArray[np.integer]:
         return students if self.set_of is None else self.set_of[students]
@@ -83,24 +104,38 @@ class Weights:
         """The weights of some students, each named once. Nothing is copied yet."""
         return Weights(self.sets, self.sets_at(students), self.are_shared)
 
+    def part(self, students: slice) -> "Weights":
+        if students.indices(self.students) == (0, self.students, 1):
+            return self
+        if self.set_of is None:
+            return Weights(self.sets[students])
+        return Weights(self.sets, self.set_of[students], self.are_shared)
+
     def split(self, students: Positions, places: Positions, shares: Floats) -> "Weights":
         """As `take`, but those at some places, who may be named again, get shares of their own."""
-        set_of = self.sets_at(students).copy()
+        own = self.take(students)
+        if not self.are_shared:
+            own.by_student[places] *= shares
+            return Weights(own.by_student)
+        set_of = self.sets_at(students)
         sets = np.vstack([self.sets, self.sets[set_of[places]] * shares])
         set_of[places] = np.arange(len(self.sets), len(sets))
-        return Weights(sets, set_of, self.are_shared)
+        return Weights(sets, set_of, are_shared=True)
+
+    def move_together(self) -> bool:
+        """Whether the replicates treat all as one unit, and so show none of their error."""
+        weights = self.by_student[self.full > 0]
+        return not len(weights) or bool(np.ptp(weights / weights[:, :1], axis=0).max() < PARTED)
 
     def sums(self, values: NDArray[Any]) -> Floats:
         """The weighted sum of each row of values, shaped (rows, weights)."""
         if self.are_shared:
             order, starts, sets = self._runs
             return np.add.reduceat(values.take(order, axis=1), starts, axis=1, dtype=float) @ sets
-        if self.set_of is None or len(self.set_of) < len(self.sets) / 3 or len(values) > self.count:
-            return np.asarray(values.astype(float, copy=False) @ self.by_student)
-        # For a large part, zeros in the others' places cost less than a copy of the weights.
-        padded = np.zeros((len(values), len(self.sets)), values.dtype)
-        padded[:, self.set_of] = values
-        return np.asarray(padded.astype(float, copy=False) @ self.sets)
+        found = np.zeros((len(values), self.count))
+        for part, own in self._parts(len(values)):
+            found += values[:, part].astype(float, copy=False) @ own
+        return found
 
     def totals(self) -> Floats:
         return np.asarray(self.sums(np.ones((1, self.students)))[0])
@@ -113,9 +148,9 @@ class Weights:
             cells = groups * len(self.sets) + self.set_of
             sizes = np.bincount(cells, minlength=count * len(self.sets)).reshape(count, -1)
             return np.asarray(sizes.astype(float) @ self.sets)
-        ends = np.bincount(groups, minlength=count).cumsum()
-        members = np.split(self.sets_at(_stable_order(groups, count)), ends[:-1])
-        return np.array([np.ones(len(own)) @ self.sets.take(own, axis=0) for own in members])
+        bounds = pairwise([0, *np.bincount(groups, minlength=count).cumsum().tolist()])
+        set_of, ones = self.sets_at(_stable_order(groups, count)), np.ones(self.students)
+        return np.array([ones[a:b] @ self.sets.take(set_of[a:b], axis=0) for a, b in bounds])
 
     def products(self, left: Floats, right: Floats) -> Floats:
         """The weighted sum of each row times each other row, shaped (weights, left, right)."""
@@ -125,9 +160,8 @@ class Weights:
             sums = [np.add.reduceat(right * row[order], starts, axis=1) @ sets for row in left]
             return np.array(sums).transpose(2, 0, 1)
         found = np.zeros((len(left) * len(right), self.count))
-        for part in in_parts(self.students, len(found)):
-            each = (left[:, None, part] * right[:, part]).reshape(len(found), -1)
-            found += each @ self.by_student[part]
+        for part, own in self._parts(len(found)):
+            found += (left[:, None, part] * right[:, part]).reshape(len(found), -1) @ own
         return found.T.reshape(-1, len(left), len(right))
 
     def grams(self, x: Floats) -> Floats:
@@ -139,9 +173,19 @@ class Weights:
             sums = [np.add.reduceat(x[n:] * x[n], starts, axis=1) @ sets for n in range(len(x))]
             return np.vstack(sums)[mirrored].transpose(2, 0, 1)
         found = np.zeros((len(rows), self.count))
-        for part in in_parts(self.students, len(x) ** 2):
-            found += (x[rows, part] * x[columns, part]) @ self.by_student[part]
+        for part, own in self._parts(len(x) ** 2):
+            found += (x[rows, part] * x[columns, part]) @ own
         return found[mirrored].transpose(2, 0, 1)
+
+    def _parts(self, rows: int) -> Iterator[tuple[slice, Floats]]:
+        """Some students at a time, with their weights."""
+        # A country's are copied once for all sums, but a pool's would take too much room.
+        is_copied = self.students * self.count <= PRODUCTS_AT_ONCE
+        for part in in_parts(self.students, rows):
+            if is_copied or self.set_of is None:
+                yield part, self.by_student[part]
+            else:
+                yield part, self.sets.take(self.set_of[part], axis=0)
 
     @cached_property
     def _runs(self) -> _Runs:

@@ -14,7 +14,7 @@ from pisalens.data.scope import DataScope
 from pisalens.data.withheld import score_name, withheld_results
 from pisalens.design.estimate import Estimate, from_variances
 from pisalens.design.facts import Respondents
-from pisalens.design.pooling import Floats, Replication
+from pisalens.design.pooling import Floats, Replication, full_weight_alone
 from pisalens.engine.averages import Average, with_average
 from pisalens.engine.estimates import MEASURES, SMALL_CELL, Estimates, Row
 from pisalens.engine.groups import Codes, cells, grouping
@@ -25,8 +25,6 @@ from pisalens.language.variable import Code, Variable, pv_count, stored_behind, 
 
 ONE_PV = "one plausible value, so no imputation variance"
 ONE_SCHOOL = "one school, so no standard error"
-PARTED = 0.75
-"""A replicate that parts a school's students moves them apart by their whole weight or more."""
 MOST_BLANK_GROUPS = 12
 """A country with no students at all shows as empty in this many groups."""
 RESERVED = ("country", "term", "variable", *MEASURES, *(who.plural for who in Respondents))
@@ -241,9 +239,7 @@ def _moves_as_one(own: CountryCases, cell: Sample) -> bool:
     assert cell.schools is not None and own.cases.schools is not None
     school = cell.schools[cell.present.argmax()]
     students = np.arange(*own.cases.schools.searchsorted([school, school + 1]))
-    weights = own.cases.weights.take(students).by_student
-    factors = (weights / weights[:, :1])[weights[:, 0] > 0]
-    return not len(factors) or bool(np.ptp(factors, axis=0).max() < PARTED)
+    return own.cases.weights.take(students).move_together()
 
 
 def _joined(parts: Sequence[Floats | Measured | str]) -> Measured | str:
@@ -279,6 +275,6 @@ def _pooled(
     for alike in by_shape.values():
         draws = np.array([terms[term].draws for term in alike], float)
         if not has_errors:
-            draws[..., 1:] = np.nan
+            draws = full_weight_alone(draws)
         estimates.update(zip(alike, Estimate.of_each(draws, replication), strict=True))
     return estimates

@@ -41,6 +41,15 @@ class Members(NamedTuple):
         """Each pair's part of its student's weights."""
         return whole.split(self.students, self.partial, self.shares)
 
+    def totals(self, whole: Weights, count: int) -> Floats:
+        """The weight in each group, shaped (groups, weights). Every student must have a value."""
+        is_wholly_in = np.zeros((count, whole.students), bool)
+        is_wholly_in[self.groups, self.students] = True
+        students, groups = self.students[self.partial], self.groups[self.partial]
+        is_wholly_in[groups, students] = False
+        parts = whole.sets[whole.sets_at(students)] * self.shares
+        return np.asarray(whole.sums(is_wholly_in) + (groups == np.arange(count)[:, None]) @ parts)
+
 
 class EqualGroups:
     """Cuts under each weight. Students tied at a cut are split between its sides."""

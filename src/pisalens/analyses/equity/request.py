@@ -1,13 +1,11 @@
 """`equity`: its request and its computation."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from pisalens.analyses.equity.inclusion import (
     BETWEEN_SCHOOLS,
@@ -17,13 +15,13 @@ from pisalens.analyses.equity.inclusion import (
     Inclusion,
 )
 from pisalens.analyses.moments import Mean
-from pisalens.analyses.multilevel.level_weights import school_bounds
 from pisalens.analyses.statistic import OfVariable
 from pisalens.data.keys import COUNTRY, WEIGHT
 from pisalens.data.scope import QUARTER
 from pisalens.design.pooling import Floats
 from pisalens.design.quantiles import quantiles
-from pisalens.design.weighted import centred, covariances, weighted_means
+from pisalens.design.weighted import centred, covariances, variances, weighted_means
+from pisalens.design.weights import Weights
 from pisalens.engine.estimates import Estimates, Row
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
@@ -58,7 +56,7 @@ class Equity(OfVariable):
         score, index = plain.variable(self.text), plain.scope.background()
         if any(variable.name == QUARTER for variable in with_inputs(plain.selectors)):
             raise InputError("`equity` already compares the quarters; leave out escs_quarter.")
-        found = plain.run(partial(_terms, score, index), [score, index], f"{score.title}: equity")
+        found = plain.run(_Kernel(score, index), [score, index], f"{score.title}: equity")
         inclusion = Inclusion(plain)
         found = inclusion.filled_in(found, BETWEEN_SCHOOLS, score)
         found = inclusion.filled_in(found, SOCIAL_INCLUSION, index)
@@ -91,43 +89,68 @@ def _unknown_background(query: Query, index: Variable) -> list[str]:
     ]
 
 
-def _terms(score: Variable, index: Variable, cell: Sample) -> Terms:
-    scores, status, weights = cell.values(score), cell.values(index), cell.weights
-    country = cell.whole.take(cell.whole.has_values([score, index]))
-    cuts = EqualGroups(cell.whole.values(index)[0], cell.whole.weights)
-    in_quarter = cuts.shares(status[0]) * weights
-    means = [weighted_means(scores, quarter) for quarter in in_quarter]
-    x, y = centred(status), centred(scores)
-    together, spread = covariances(x, y, weights), covariances(x, x, weights)
-    variance = covariances(y, y, weights)
-    top_scores = quantiles(country.values(score), country.weights, [0.75])[0]
-    terms: dict[str, Floats | str] = dict(zip(QUARTERS, means, strict=True))
-    terms |= {
-        GAP: means[3] - means[0],
-        "slope": together / spread,
-        "strength": 100 * together**2 / spread / variance,
-        "resilient": 100 * _share_above(scores, top_scores, in_quarter[0]),
-    }
-    isolation: Floats | str = "no school IDs"
-    if cell.schools is not None:
-        isolation = _isolation(in_quarter[0], weights, school_bounds(cell)[:-1])
-    # `Inclusion` fills in the other two, for every group that has students in its schools.
-    return terms | {BETWEEN_SCHOOLS: NOT_MODAL, "isolation": isolation, SOCIAL_INCLUSION: NOT_MODAL}
+class _Cuts(NamedTuple):
+    """What a country's groups are all measured against."""
+
+    quarters: EqualGroups
+    top_scores: Floats
 
 
-def _share_above(scores: Floats, cuts: Floats, weights: Floats) -> Floats:
-    members = weights.any(axis=0)
-    scores, weights = scores[:, members], weights[:, members]
-    above = np.einsum("mri,ri->mr", scores[:, None] > cuts[..., None], weights)
-    return np.asarray(above / weights.sum(axis=1))
+class _Kernel:
+    def __init__(self, score: Variable, index: Variable) -> None:
+        self._score, self._index = score, index
+        self._cuts: dict[tuple[str, int | None], _Cuts] = {}
+
+    def __call__(self, cell: Sample) -> Terms:
+        scores, status = cell.values(self._score), cell.values(self._index)
+        cuts, weights = self._cuts_of(cell), cell.weight_sets
+        members = cuts.quarters.members(status[0])
+        shared_out = members.weights(weights)
+        pairs = [np.flatnonzero(members.groups == number) for number in range(len(QUARTERS))]
+        quarters = [(members.students[own], shared_out.take(own)) for own in pairs]
+        means = [weighted_means(scores.take(rows, axis=1), own) for rows, own in quarters]
+        together = covariances(centred(status), centred(scores), weights)
+        spread, variance = variances(status, weights), variances(scores, weights)
+        bottom, bottom_weights = quarters[0]
+        terms: dict[str, Floats | str] = dict(zip(QUARTERS, means, strict=True))
+        terms |= {
+            GAP: means[3] - means[0],
+            "slope": together / spread,
+            "strength": 100 * together**2 / spread / variance,
+            "resilient": 100 * _share_above(scores[:, bottom], cuts.top_scores, bottom_weights),
+        }
+        isolation: Floats | str = "no school IDs"
+        if cell.schools is not None:
+            held, schools = np.unique(cell.schools, return_inverse=True)
+            group = bottom_weights.totals_by(schools[bottom], len(held))
+            isolation = _isolation(group.T, weights.totals_by(schools, len(held)).T)
+        # `Inclusion` fills in the other two, for every group that has students in its schools.
+        later = NOT_MODAL
+        return terms | {BETWEEN_SCHOOLS: later, "isolation": isolation, SOCIAL_INCLUSION: later}
+
+    def _cuts_of(self, cell: Sample) -> _Cuts:
+        if (key := (cell.country, cell.pv)) not in self._cuts:
+            whole, score, index = cell.whole, self._score, self._index
+            known = whole.take(whole.has_values([score, index]))
+            self._cuts[key] = _Cuts(
+                EqualGroups(whole.values(index)[0], whole.weight_sets),
+                quantiles(known.values(score), known.weight_sets, [0.75])[0],
+            )
+        return self._cuts[key]
 
 
-def _school_sums(weights: Floats, starts: NDArray[np.intp]) -> Floats:
-    return np.array([school.sum(axis=0) for school in np.split(weights.T, starts[1:])]).T
+def _share_above(scores: Floats, cuts: Floats, weights: Weights) -> Floats:
+    """Only the few students between the lowest and the highest cut are compared with each."""
+    is_above = scores > np.fmax.reduce(cuts, axis=1)[:, None]
+    is_near = (scores > np.fmin.reduce(cuts, axis=1)[:, None]) & ~is_above
+    above = weights.sums(np.vstack([is_above, np.ones(scores.shape[1], bool)]))
+    for found, own, cut, near in zip(above, scores, cuts, is_near, strict=False):
+        found += ((own[near, None] > cut) * weights.take(np.flatnonzero(near)).by_student).sum(0)
+    return np.asarray(above[:-1] / above[-1])
 
 
-def _isolation(members: Floats, weights: Floats, starts: NDArray[np.intp]) -> Floats:
-    group, everyone = (_school_sums(w, starts) for w in (members, weights))
+def _isolation(group: Floats, everyone: Floats) -> Floats:
+    """From the weight of the group's students and of all, each shaped (weights, schools)."""
     outsiders = 1 - group / np.where(everyone > 0, everyone, 1)
     exposure = (group * outsiders).sum(axis=1) / group.sum(axis=1)
     return np.asarray(1 - exposure / (1 - group.sum(axis=1) / everyone.sum(axis=1)))[None]

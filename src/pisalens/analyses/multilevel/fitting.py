@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pisalens.analyses.multilevel.empty import solve_empty
 from pisalens.analyses.multilevel.formula import RandomEffects
 from pisalens.analyses.multilevel.level_weights import LevelWeights
 from pisalens.analyses.multilevel.likelihood import (
@@ -78,7 +79,13 @@ class _Columns:
 
 def fit_empty(outcomes: Floats, levels: LevelWeights, errors: Errors = "replicates") -> Fits:
     """The model without predictors, which splits a variance between and within schools."""
-    return fit(outcomes, np.ones((1, outcomes.shape[1])), RandomEffects(), levels, errors)
+    check_size(outcomes)
+    matrix = np.ones((1, outcomes.shape[1]))
+    if errors == "sandwich" or not (found := solve_empty(outcomes, levels)):
+        return fit(outcomes, matrix, RandomEffects(), levels, errors)
+    between, within = found.parameters[..., 0] ** 2 * found.variance, found.variance
+    bases, is_singular = (Basis.of(matrix, matrix[0]),), np.zeros(within.shape, bool)
+    return Fits(found.coefficients, bases, between[..., None, None], between, within, is_singular)
 
 
 def fit(

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from pisalens.design.pooling import Floats
 from pisalens.engine.sample import Sample
-from pisalens.language.evaluation import PRESENT
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class LevelWeights:
         """A school weighs as much as its students, whose weights are scaled to their number."""
         bounds, by_student = school_bounds(sample), np.ascontiguousarray(sample.weights.T)
         totals = _school_totals(by_student, bounds)
-        sizes = np.add.reduceat(sample.frame[PRESENT].to_numpy(), bounds[:-1])
+        sizes = np.add.reduceat(sample.present, bounds[:-1])
         return cls(bounds, by_student, _ratio(sizes, totals), _shares(totals * (sizes > 0)), sizes)
 
     @classmethod
@@ -44,7 +43,7 @@ class LevelWeights:
         """From each student's weight within the school, and the weight of their school."""
         bounds, by_student = school_bounds(sample), sample.weights.T
         # A student with several rows, as one for each teacher, is shared between them.
-        within = within * sample.frame[PRESENT].to_numpy()
+        within = within * sample.present
         relative = np.ascontiguousarray(by_student * _ratio(within, by_student[:, 0])[:, None])
         sizes, totals = np.add.reduceat(within, bounds[:-1]), _school_totals(by_student, bounds)
         factors = _ratio(sizes, _school_totals(relative, bounds))
@@ -102,7 +101,8 @@ def school_bounds(sample: Sample) -> NDArray[np.intp]:
 
 def _school_totals(by_student: Floats, bounds: NDArray[np.intp]) -> Floats:
     """Shaped (weights, schools)."""
-    totals = [by_student[start:end].sum(axis=0) for start, end in pairwise(bounds.tolist())]
+    ones = np.ones(len(by_student))
+    totals = [ones[start:end] @ by_student[start:end] for start, end in pairwise(bounds.tolist())]
     return np.ascontiguousarray(np.transpose(totals))
 
 

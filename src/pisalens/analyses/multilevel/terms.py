@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.multilevel.fitting import Fits
 from pisalens.analyses.multilevel.formula import RandomEffects
-from pisalens.design.pooling import Floats
+from pisalens.design.pooling import Floats, full_weight_alone
 from pisalens.engine.query import Measured
 
 BETWEEN, WITHIN, ICC = "var(school)", "var(residual)", "icc"
@@ -72,7 +72,7 @@ def _near_zero(draws: Floats, is_zero: NDArray[np.bool_]) -> Measured:
     that is not there, so such an estimate has no standard error.
     """
     if is_zero[:, 0].all():
-        draws = np.where(np.arange(draws.shape[1]) == 0, draws, np.nan)
+        draws = full_weight_alone(draws)
     return Measured(draws, _where(AT_ZERO, is_zero))
 
 

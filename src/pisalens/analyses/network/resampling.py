@@ -27,9 +27,10 @@ def resampled_shares(
         # Drawing students in proportion to their weights is a multinomial draw over the cells.
         size = len(students.weight)
         return rng.multinomial(size, full[pvs]) / size
-    count = len(students.replicates)
-    drawn = zip(cells[pvs], students.replicates[in_turn(count, len(pvs), rng)], strict=True)
-    sums = np.array([np.bincount(own, weight, cell_count) for own, weight in drawn])
+    count, cells = students.weights.count - 1, cells.astype(np.intp)
+    by_weight = np.ascontiguousarray(students.weights.only().by_student.T)
+    drawn = zip(pvs, 1 + in_turn(count, len(pvs), rng), strict=True)
+    sums = np.array([np.bincount(cells[pv], by_weight[number], cell_count) for pv, number in drawn])
     replicated = sums / sums.sum(axis=1, keepdims=True).clip(min=1e-300)
     return resample(
         full[pvs], replicated, students.replication, count, rng.choice([-1, 1], (len(pvs), 1))

@@ -12,7 +12,8 @@ from pisalens.analyses.study import complete_cases, design_notes, main_score
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import DataScope
 from pisalens.data.withheld import withheld_notes
-from pisalens.design.pooling import Floats, Replication, of_students
+from pisalens.design.pooling import Floats, Replication
+from pisalens.design.weights import Weights
 from pisalens.engine.sample import Sample, Where, condition, is_small, samples_where
 from pisalens.errors import UnsupportedError, listing
 from pisalens.language.variable import Variable, pv_count, stored_behind
@@ -40,8 +41,8 @@ class CountryStudents:
     sector: Floats
     schools: NDArray[np.int64] | None
     weight: Floats
-    replicates: NDArray[np.float32]
-    """Shaped (replicates, students); single precision halves the memory of a whole cycle."""
+    weights: Weights
+    """The full weight again, with any replicates."""
     replication: Replication
     in_pool: bool
     extras: tuple[Floats, ...]
@@ -60,7 +61,7 @@ class CountryStudents:
             sector=self.sector[rows],
             schools=None if self.schools is None else self.schools[rows],
             weight=self.weight[rows],
-            replicates=of_students(self.replicates, rows),
+            weights=self.weights.take(rows),
             extras=(),
         )
 
@@ -86,7 +87,7 @@ def study_variables(data: Dataset, settings: Pooling) -> tuple[Variable, Variabl
 
 
 def _schoolmates(country: Sample, index: Variable, sector: Variable) -> Schoolmates | None:
-    weight = country.weights[0]
+    weight = country.weight_sets.full
     rows = np.flatnonzero(country.has_values([index, sector]) & (weight > 0))
     if (known := country.take(rows)).schools is None:
         return None
@@ -117,8 +118,8 @@ def read_students(
             sample.values(index),
             sample.values(sector[0])[0] if sector else np.full(len(sample), np.nan),
             sample.schools,
-            sample.weights[0].copy(),
-            sample.weights[1:].astype(np.float32),
+            np.ascontiguousarray(sample.weight_sets.full),
+            sample.weight_sets,
             sample.replication,
             sample.country in data.pool,
             tuple(sample.values(extra) for extra in extras),

@@ -10,7 +10,7 @@ import numpy as np
 
 from pisalens.analyses.regression.fits import Fit
 from pisalens.analyses.regression.focal import Focal, Setting, design_with, setting_name
-from pisalens.analyses.regression.multinomial import CELLS_AT_ONCE, chances
+from pisalens.analyses.regression.multinomial import CELLS_IN_CACHE, chances
 from pisalens.analyses.regression.regression import Regression
 from pisalens.analyses.regression.term_names import MARGIN, PREDICTED, term
 from pisalens.design.pooling import Floats
@@ -110,8 +110,10 @@ class Averager:
     def _weights(self, focals: Iterable[Focal]) -> Floats:
         """Each sums to 1, over the students who have a value for the variables."""
         sample = self.fit.sample
-        weights = sample.weights * sample.has_values(own.variable for own in focals)
-        return np.ascontiguousarray(weights / weights.sum(axis=1, keepdims=True))
+        known = sample.has_values(own.variable for own in focals)
+        weights = np.multiply(sample.weights, known, order="C")
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights
 
     def _derivative(self, own: Focal) -> Floats:
         """How the design changes with a number. A step in it, such as I(x > 0), has no slope."""
@@ -142,14 +144,15 @@ class Averager:
         for pv, part in self._parts():
             chance = chances(_applied(coefficients[pv, part], self.fit.matrix))
             rates = chance * _applied(coefficients[pv, part], derivative)
-            rates -= chance * rates.sum(axis=1, keepdims=True)
+            chance *= rates.sum(axis=1, keepdims=True) if rates.shape[1] > 1 else rates
+            rates -= chance
             found[pv, part] = (rates @ weights[part, :, None])[..., 0]
         return found
 
     def _parts(self) -> Iterator[tuple[int, slice]]:
-        """Each plausible value with so few weights that their students' chances fit in memory."""
+        """Each plausible value with so few weights that their chances stay in the cache."""
         pvs, weights, equations, _ = self.fit.coefficients.shape
-        stride = max(CELLS_AT_ONCE // (equations * len(self.fit.sample)), 1)
+        stride = max(CELLS_IN_CACHE // (equations * len(self.fit.sample)), 1)
         starts = range(0, weights, stride)
         return ((pv, slice(start, start + stride)) for pv in range(pvs) for start in starts)
 

@@ -114,7 +114,7 @@ def _multinomial(regression: Regression, sample: Sample, matrix: Floats, basis: 
         return f"{diagnosis.SEPARATED}: it is the same for everyone"
     fits = []
     for own in chosen:
-        fits.append(fit_multinomial(basis, own[1:][is_fitted], sample.weights))
+        fits.append(fit_multinomial(basis, own[1:][is_fitted], sample.weight_sets))
         if np.isnan(fits[-1][0]).any():
             return _separation(regression, sample, matrix, own.argmax(axis=0))
     is_few = [is_small(*sample.counts(members)) for members in chosen.mean(axis=0)]

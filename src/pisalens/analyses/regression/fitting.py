@@ -86,3 +86,8 @@ def inverses(grams: Floats) -> Floats:
     usable = np.asarray(np.isfinite(grams).all(axis=(1, 2), keepdims=True))
     usable &= np.linalg.eigvalsh(np.where(usable, grams, identity))[:, :1, None] > 1e-11
     return np.where(usable, np.linalg.inv(np.where(usable, grams, identity)), np.nan)
+
+
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    """Each matrix times its own vector."""
+    return np.asarray(matrices @ vectors[..., None])[..., 0]

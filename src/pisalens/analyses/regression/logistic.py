@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from pisalens.analyses.regression.fitting import Basis, inverses
+from pisalens.analyses.regression.fitting import Basis, inverses, times
 from pisalens.design.pooling import Floats
 from pisalens.design.weights import Weights, in_parts
 
@@ -45,7 +45,7 @@ def _from_nearby(
     change = Weights.of(x * (weights.full * curvature * (1 - 2 * chance) / scale)).grams(x)
     inverse, step = inverses(hessian), np.zeros_like(gradient)
     for _ in range(3):
-        step = _times(inverse, gradient - _times(np.tensordot(step, change, 1), step) / 2)
+        step = times(inverse, gradient - times(np.tensordot(step, change, 1), step) / 2)
     inverse = inverses(hessian + np.tensordot(step, change, 1))
     coefficients, last = start + step, np.abs(step).max(axis=1)
     is_settled = np.zeros(len(step), bool)
@@ -56,7 +56,7 @@ def _from_nearby(
         gradient = observed[left]
         for part, one_in in _one_in(x, coefficients[left]):
             gradient -= (x[:, part] @ np.divide(own[part], one_in, out=one_in)).T
-        step_left = _times(inverse[left], gradient / scale)
+        step_left = times(inverse[left], gradient / scale)
         coefficients[left] += step_left
         # Steps shrink by a steady factor, so the last two tell the size of the next.
         size = np.abs(step_left).max(axis=1)
@@ -74,7 +74,7 @@ def _newton(x: Floats, by_student: Floats, observed: Floats, coefficients: Float
             expected = by_student[part] / one_in
             gradient -= (x[:, part] @ expected).T
             hessian += Weights(expected - expected / one_in).grams(x[:, part])
-        step = _times(inverses(hessian / scale), gradient / scale)
+        step = times(inverses(hessian / scale), gradient / scale)
         coefficients = coefficients + step
         # Convergence is quadratic, so a step this small leaves an error near 1e-10.
         unsettled = np.abs(step).max(axis=1) > 2e-5
@@ -92,7 +92,3 @@ def _one_in(x: Floats, coefficients: Floats) -> Iterator[tuple[slice, Floats]]:
             np.exp(one_in, out=one_in)
         one_in += 1
         yield part, one_in
-
-
-def _times(matrices: Floats, vectors: Floats) -> Floats:
-    return np.asarray(matrices @ vectors[..., None])[..., 0]

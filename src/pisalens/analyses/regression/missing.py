@@ -119,7 +119,8 @@ class LossCounter:
         tally = _Tally(present.sum(), present[lacks.any(axis=0)].sum(), lacks @ present)
         self._tallies[cell.country] = tally
 
-    def notes(self) -> list[str]:
+    def notes(self, cause: str = "") -> list[str]:
+        """A `cause` takes the place of the counts by variable."""
         tallies, data = dict(sorted(self._tallies.items())), self._query.data
         if not (lost := round(sum(own.lost for own in tallies.values()))):
             return []
@@ -134,7 +135,7 @@ class LossCounter:
         named = [f"{count:,.0f} without {name}" for (count, _), name in causes.items()]
         note = (
             f"Missing values leave out {lost:,} of {eligible:,} {data.respondents.plural} "
-            f"({lost / eligible:.1%}) in {data.title}: {listing(named, len(named))}."
+            f"({lost / eligible:.1%}) in {data.title}: {cause or listing(named, len(named))}."
         )
         if len(tallies) > 1:
             shares = {code: own.lost / max(own.eligible, 1) for code, own in tallies.items()}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg import qr
 
 from pisalens.analyses.regression.fitting import Basis, inverses
-from pisalens.analyses.regression.simplex import descend
+from pisalens.analyses.regression.simplex import descend_each
 from pisalens.design.pooling import Floats
 from pisalens.design.weights import Weights
 
@@ -30,6 +30,8 @@ class _Problem:
     by_student: Floats
     """Shaped (students, weights). Each weight sums to 1."""
     share: float
+    lengths: Floats
+    """Of each student's terms, and never quite 0."""
 
 
 def fit_quantiles(
@@ -40,13 +42,14 @@ def fit_quantiles(
     by_student = np.ascontiguousarray(weights.T / weights.sum(axis=1))
     # A replicate that drops a whole category would leave its coefficient where it was.
     is_posed = np.isfinite(inverses(Weights(by_student).grams(x))[:, 0, 0])
+    lengths = np.linalg.norm(x, axis=0) + NUDGE
     nudges = np.random.default_rng(0).uniform(-NUDGE, NUDGE, x.shape[1])
     found = np.full((len(outcomes), len(weights), len(shares), len(x)), np.nan)
     for number, outcome in enumerate(outcomes):
         residuals = outcome - (x @ (outcome * by_student[:, 0])) @ x
         nudged = residuals / (outcome.std() or 1) + nudges
         for place, share in enumerate(shares):
-            corners, is_solved = _solve(_Problem(x, nudged, by_student, share), is_posed)
+            corners, is_solved = _solve(_Problem(x, nudged, by_student, share, lengths), is_posed)
             found[number, is_solved, place] = _planes(x, outcome, corners[is_solved])
     return np.asarray(found @ basis.to_terms)
 
@@ -86,22 +89,24 @@ def _from_plane(
     residuals = y - (y[start] @ edges) @ x
     pulls = share - (residuals < 0)
     pulls[start] = 0
-    pull = ((x * pulls) @ problem.by_student).T[fits]
+    # The full weight alone is solved first, and needs no sums under the others.
+    weights = problem.by_student if fits.any() else problem.by_student[:, :1]
+    pull = ((x * pulls) @ weights).T[fits]
     # A plane moves most at students whose terms are unusual.
-    distances = np.abs(residuals) / (np.linalg.norm(x, axis=0) + NUDGE)
+    distances = np.abs(residuals) / problem.lengths
     distances[start] = -1
     kept = np.sort(np.argpartition(distances, near - 1)[:near])
-    own_x, own_weights = x.take(kept, axis=1), problem.by_student[kept].T[fits]
+    own_x, own_weights = x.take(kept, axis=1), weights[kept].T[fits]
     own_residuals, places = residuals[kept], np.tile(np.searchsorted(kept, start), (len(fits), 1))
-    is_solved = np.array(
-        [
-            descend(own_x, own_residuals.copy(), weight.copy(), share, own.copy(), at, edges.copy())
-            for weight, own, at in zip(own_weights, pull, places, strict=True)
-        ]
-    )
-    corners, far_sides = kept[places], np.sign(residuals)
-    far_sides[kept] = 0
-    has_crossed = (_planes(x, y, corners) @ (x * far_sides) > y * far_sides).any(axis=1)
+    own_weights, pull = np.ascontiguousarray(own_weights), np.ascontiguousarray(pull)
+    is_solved = descend_each(own_x, own_residuals, own_weights, share, pull, places, edges)
+    corners = kept[places]
+    planes = _planes(x, y, corners)
+    # Only those within the largest move of any plane can have been crossed unseen.
+    is_exposed = distances <= np.fmax.reduce(np.linalg.norm(planes - y[start] @ edges, axis=1))
+    is_exposed[kept] = False
+    sides = np.sign(residuals[is_exposed])
+    has_crossed = (planes @ (x[:, is_exposed] * sides) > y[is_exposed] * sides).any(axis=1)
     return corners, is_solved & ~has_crossed
 
 

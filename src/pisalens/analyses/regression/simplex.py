@@ -16,6 +16,25 @@ FLAT = 1e-11
 PARALLEL = 1e-9
 
 
+@jit()
+def descend_each(
+    x: Floats,
+    residuals: Floats,
+    weights: Floats,
+    share: float,
+    pulls: Floats,
+    corners: NDArray[np.intp],
+    edges: Floats,
+) -> NDArray[np.bool_]:
+    """As `descend`, from one plane, for each row of `weights`, `pulls` and `corners`."""
+    is_solved = np.empty(len(weights), np.bool_)
+    for fit in range(len(weights)):
+        is_solved[fit] = descend(
+            x, residuals.copy(), weights[fit], share, pulls[fit], corners[fit], edges.copy()
+        )
+    return is_solved
+
+
 @jit(fastmath=True, error_model="numpy")
 def descend(
     x: Floats,

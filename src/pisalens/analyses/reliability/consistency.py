@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.design.pooling import Floats, Replication, pool
+from pisalens.design.weights import Weights
 
 CLEAR = 3
 """So many standard errors make an item reversed, as many items and countries are tried at once."""
 
 
-def item_covariances(answers: Floats, weights: Floats) -> Floats:
+def item_covariances(answers: Floats, weights: Weights) -> Floats:
     """Shaped (weights, items, items), each among those who answered both items.
 
     `answers` is shaped (items, respondents), with NaN where there is none.
@@ -19,16 +20,13 @@ def item_covariances(answers: Floats, weights: Floats) -> Floats:
     first = answers[np.arange(len(answers)), is_known.argmax(axis=1)]
     values, known = np.nan_to_num(answers - first[:, None]), is_known.astype(float)
 
-    def sums(left: Floats, right: Floats) -> Floats:
-        return np.array([weights @ (own * right).T for own in left]).transpose(1, 0, 2)
-
     if is_known.all():
-        totals = weights.sum(axis=1)[:, None, None]
-        means = (weights @ values.T)[..., None] / totals
+        totals = weights.totals()[:, None, None]
+        means = weights.sums(values).T[..., None] / totals
     else:
-        totals = sums(known, known)
-        means = sums(values, known) / totals
-    return np.asarray(sums(values, values) / totals - means * means.swapaxes(1, 2))
+        totals = weights.grams(known)
+        means = weights.products(values, known) / totals
+    return np.asarray(weights.grams(values) / totals - means * means.swapaxes(1, 2))
 
 
 def alpha(covariances: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from pisalens.analyses.regression.missing import LossCounter
 from pisalens.analyses.reliability.consistency import (
     alpha,
     alphas_without,
@@ -67,8 +68,15 @@ class Reliability(Statistic):
                 "set `pairwise`."
             )
         title = f"{listing(texts, 4)}: reliability"
-        found = query.run(lambda cell: _terms(cell, items), [answered], title)
-        return replace(found, notes=(*found.notes, *_reversal_notes(found, texts)))
+        counter = LossCounter(query, [answered] if self.pairwise else [*items.values()])
+
+        def kernel(cell: Sample) -> Terms:
+            counter.count(cell)
+            return _terms(cell, items)
+
+        found = query.run(kernel, [answered], title)
+        losses = counter.notes("they answered fewer than 2 of the items" if self.pairwise else "")
+        return replace(found, notes=(*found.notes, *losses, *_reversal_notes(found, texts)))
 
 
 def runs_against(item: str) -> str:
@@ -90,11 +98,11 @@ def _terms(cell: Sample, items: dict[str, Variable]) -> Terms:
     cell.check_defined(items.values())
     views = cell.each_pv(items.values())
     answers = [np.vstack([view.values(item) for item in items.values()]) for view in views]
-    is_known = (~np.isnan(answers[0]) & (cell.weights[0] > 0)).astype(float)
+    is_known = (~np.isnan(answers[0]) & (cell.weight_sets.full > 0)).astype(float)
     fewest_pairs = (is_known @ is_known.T).min()
     if fewest_pairs < 2:
         return dict.fromkeys(names, "too few answered some pair of items")
-    covariances = np.array([item_covariances(own, cell.weights) for own in answers])
+    covariances = np.array([item_covariances(own, cell.weight_sets) for own in answers])
     draws: list[Floats] = [alpha(covariances)]
     if len(items) > 2:
         draws += [*alphas_without(covariances)]

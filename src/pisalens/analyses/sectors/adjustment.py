@@ -26,7 +26,8 @@ from pisalens.analyses.sectors.overlap import (
     student_overlap,
 )
 from pisalens.analyses.study import Positions, TableRow
-from pisalens.design.pooling import Floats, of_students
+from pisalens.design.pooling import Floats
+from pisalens.design.weights import Weights
 
 GAPS = {"students": LIKE_STUDENTS, "schools": LIKE_SCHOOLS}
 """The gap at each level of overlap."""
@@ -60,15 +61,18 @@ class SchoolMeans(NamedTuple):
 
 
 def adjust(
-    students: Compared, weights: Floats, method: str, schoolmates: Schoolmates | None = None
+    students: Compared,
+    weights: Floats | Weights,
+    method: str,
+    schoolmates: Schoolmates | None = None,
 ) -> Adjusted:
     """Measure how far the sectors overlap, and the adjusted gaps by one of the two methods."""
-    found = Adjusted([], [])
+    found, weights = Adjusted([], []), Weights.of(weights)
     if not students.has_both_sectors:
         return found
     if len(known := np.flatnonzero(~np.isnan(students.sector))) < len(students.sector):
-        students, weights = students.take(known), of_students(weights, known)
-    means = _school_means(students, weights[0], schoolmates)
+        students, weights = students.take(known), weights.take(known)
+    means = _school_means(students, weights.full, schoolmates)
     ranges = [
         _Ranges.of(students, pair, weights, own)
         for pair, own in zip(students.pairs, means, strict=True)
@@ -102,13 +106,13 @@ def _school_means(
         yield SchoolMeans(sampled[mate], likely_school_means(everyone, background, weight)[mate])
 
 
-def _linear_gap(students: Compared, weights: Floats, level: str) -> Iterator[Measure]:
+def _linear_gap(students: Compared, weights: Weights, level: str) -> Iterator[Measure]:
     draws = []
     for background, scores in students.pairs:
         terms = [np.ones(len(background)), students.sector == SCHOOLS["private"], background]
         if level == "schools":
-            terms.append(students.school_means(background, weights[0])[students.school_numbers])
-        if not (basis := Basis.of(np.array(terms), weights[0])).identified[PRIVATE_TERM]:
+            terms.append(students.school_means(background, weights.full)[students.school_numbers])
+        if not (basis := Basis.of(np.array(terms), weights.full)).identified[PRIVATE_TERM]:
             return
         draws.append(fit_linear(basis, scores, weights)[0][..., PRIVATE_TERM])
     about = {"variable": students.score_name, "gap": GAPS[level]}
@@ -140,17 +144,17 @@ class _Ranges:
 
     students: Compared
     pair: Pair
-    weights: Floats
+    weights: Weights
     school_means: SchoolMeans | None
     overlaps: dict[str, Overlap]
 
     @classmethod
     def of(
-        cls, students: Compared, pair: Pair, weights: Floats, means: SchoolMeans | None
+        cls, students: Compared, pair: Pair, weights: Weights, means: SchoolMeans | None
     ) -> "_Ranges":
-        overlaps = {"students": student_overlap(students, pair.background, weights[0])}
+        overlaps = {"students": student_overlap(students, pair.background, weights.full)}
         if means:
-            overlaps["schools"] = school_overlap(students, means.sampled, weights[0])
+            overlaps["schools"] = school_overlap(students, means.sampled, weights.full)
         return cls(students, pair, weights, means, overlaps)
 
     def needed_for(self, level: str) -> list[Overlap]:
@@ -160,18 +164,19 @@ class _Ranges:
     def fit(self, level: str) -> Fit | None:
         """Fit the gap within the overlap, unless it would rest on a handful of schools."""
         rows = np.flatnonzero(np.all([own.inside for own in self.needed_for(level)], axis=0))
-        inside, weights = self.students.take(rows), of_students(self.weights, rows)
+        inside, weights = self.students.take(rows), self.weights.take(rows)
         if not len(rows) or not inside.has_both_sectors:
             return None
-        basis = Basis.of(self._terms(rows, level), weights[0])
+        basis = Basis.of(self._terms(rows, level), weights.full)
         if not basis.identified[PRIVATE_TERM]:
             return None
-        direction = term_direction(basis, PRIVATE_TERM, weights)
-        parts = direction * weights
-        if np.isnan(parts).any() or effective_schools(inside, parts[0]) < FEWEST_EFFECTIVE_SCHOOLS:
+        parts, by_student = term_direction(basis, PRIVATE_TERM, weights), weights.by_student
+        reweighted = (by_student * parts[0, :, None]).T
+        parts *= by_student.T
+        draws = self.pair.scores.take(rows, axis=1) @ parts.T
+        if np.isnan(draws).any() or effective_schools(inside, parts[0]) < FEWEST_EFFECTIVE_SCHOOLS:
             return None
-        draws = self.pair.scores[:, rows] @ parts.T
-        return Fit(draws, allowance(inside, parts, direction[0] * weights), inside.smaller_sector)
+        return Fit(draws, allowance(inside, parts, reweighted), inside.smaller_sector)
 
     def _terms(self, rows: Positions, level: str) -> Floats:
         """Build the regression's terms, of which the second is private schooling."""

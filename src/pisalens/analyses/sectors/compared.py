@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pisalens.analyses.network.students import SCHOOLS
 from pisalens.analyses.study import Positions, TableRow
 from pisalens.design.estimate import Analytic, Estimate
-from pisalens.design.pooling import Floats, Replication
+from pisalens.design.pooling import Floats, Replication, full_weight_alone
 from pisalens.engine.estimates import SMALL_CELL, Row
 from pisalens.engine.sample import is_small
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 SECTORS = ("public", "private")
 RAW = "private - public"
@@ -87,7 +90,11 @@ class Compared:
     def has_both_sectors(self) -> bool:
         return all(map(len, self.sector_rows.values()))
 
-    @property
+    @cached_property
+    def size(self) -> Counts:
+        return self.counts(np.arange(len(self.sector)))
+
+    @cached_property
     def smaller_sector(self) -> Counts:
         return Counts.smaller([*map(self.counts, self.sector_rows.values())])
 
@@ -108,12 +115,16 @@ class Compared:
 
     def school_sums(self, values: Floats) -> Floats:
         """Sum values shaped (weights, students) into the shape (weights, schools)."""
+        return np.asarray((self._school_members @ values.T).T)
+
+    @cached_property
+    def _school_members(self) -> "csr_array":
+        """A product with this is several times faster than numpy's reduceat."""
         from scipy.sparse import csr_array
 
-        # This is several times faster than numpy's reduceat.
-        school = self.school_numbers
-        members = csr_array((np.ones(len(school)), (school, np.arange(len(school)))))
-        return np.asarray((members @ values.T).T)
+        students = len(self.schools)
+        bounds = np.flatnonzero(np.diff(self.school_numbers, prepend=-1, append=-1))
+        return csr_array((np.ones(students), np.arange(students), bounds))
 
     def counts(self, rows: Positions) -> Counts:
         if not self.has_schools:
@@ -121,7 +132,7 @@ class Compared:
         return Counts(len(rows), int(np.count_nonzero(np.diff(self.schools[rows], prepend=-1))))
 
     def take(self, rows: Positions) -> "Compared":
-        scores = {name: values[:, rows] for name, values in self.scores.items()}
+        scores = {name: values.take(rows, axis=1) for name, values in self.scores.items()}
         return Compared(scores, self.background[:, rows], self.sector[rows], self.schools[rows])
 
 
@@ -163,6 +174,9 @@ class Measure:
 
     def withheld_if_small(self) -> "Measure":
         return replace(self, draws=None) if is_small(*self.counts) else self
+
+    def without_error(self) -> "Measure":
+        return self if self.draws is None else replace(self, draws=full_weight_alone(self.draws))
 
     def row(self, country: str, term: str, replication: Replication) -> Row:
         """Pool the draws."""

@@ -30,9 +30,10 @@ def histograms(
     """Bin the score and the background, in percent of each sector's students."""
     for name, values in ((score, students.score), (background, students.background)):
         span = extent(values, weight)
+        bins = [_bins(own, BINS, span) for own in values]
         for schools in SECTORS:
             if (own := weight * (students.sector == SCHOOLS[schools])).any():
-                for row in _percentages(values, own / own.sum(), BINS, span):
+                for row in _percentages(bins, own / own.sum(), BINS, span):
                     yield {"schools": schools, "variable": name, **row}
 
 
@@ -43,11 +44,12 @@ def histograms_by_third(students: Compared, weight: Floats) -> Iterator[TableRow
         EqualGroups(values[is_public], weight[None, is_public], len(THIRDS)).shares(values)
         for values in students.background
     ]
+    bins = [_bins(own, COARSE_BINS, span) for own in students.score]
     in_third = np.concatenate(shares, axis=1)
     for schools in SECTORS:
         own = weight * (students.sector == SCHOOLS[schools])
         for third, share in zip(THIRDS, in_third, strict=True):
-            for row in _percentages(students.score, own * share / own.sum(), COARSE_BINS, span):
+            for row in _percentages(bins, own * share / own.sum(), COARSE_BINS, span):
                 yield {"schools": schools, "third": third, **row}
 
 
@@ -70,12 +72,14 @@ def density(students: Compared, weight: Floats) -> Iterator[TableRow]:
         )
 
 
-def _percentages(values: Floats, shares: Floats, count: int, span: Span) -> Iterator[TableRow]:
-    edges = np.linspace(*span, count + 1).tolist()
-    pairs = zip(*np.broadcast_arrays(values, shares), strict=True)
-    total = np.mean(
-        [np.bincount(_bins(pv, count, span), own, count + 2) for pv, own in pairs], axis=0
-    )
+def _percentages(
+    bins: list[Positions], shares: Floats, count: int, span: Span
+) -> Iterator[TableRow]:
+    """Each of the two holds a row for every plausible value, or one for all."""
+    edges, shares = np.linspace(*span, count + 1).tolist(), np.atleast_2d(shares)
+    pvs = range(max(len(bins), len(shares)))
+    counted = [np.bincount(bins[pv % len(bins)], shares[pv % len(shares)], count + 2) for pv in pvs]
+    total = np.mean(counted, axis=0)
     for low, high, share in zip(edges, edges[1:], total[1:-1].tolist(), strict=False):
         yield {"from": low, "below": high, "percent": 100 * share}
 

@@ -101,22 +101,29 @@ def _all_rows(
     tabulation: Tabulation, countries: list[CountryStudents], jobs: int | None
 ) -> tuple[RowsByTable, list[Tabulated]]:
     in_pool = [students for students in countries if students.in_pool]
-    everyone, (weight,) = tabulation.together(in_pool), tabulation.pooled_weights(in_pool, range(1))
+    everyone, weight = (
+        tabulation.together(in_pool),
+        tabulation.pooled_weights(in_pool, range(1)).full,
+    )
     tabulation = replace(tabulation, band_width=band_width(extent(everyone.background, weight)))
+
+    def pool() -> Tabulated:
+        rows = tabulation.pooled_rows(in_pool, everyone, weight) if len(in_pool) > 1 else {}
+        names = (tabulation.score_names[0], tabulation.background_name)
+        rows["sector_histograms"] = [*histograms(everyone, weight, *names)]
+        return Tabulated(rows | {"density": [*density(everyone, weight)]}, [])
+
     with progress("Comparing sectors", len(countries) + 1) as advance:
 
-        def measure(students: CountryStudents) -> Tabulated:
+        def measure(students: CountryStudents | None) -> Tabulated:
             advance(1)
-            return tabulation.country(students)
+            return tabulation.country(students) if students else pool()
 
-        found = map_on_threads(measure, countries, jobs)
-        rows = tabulation.pooled_rows(in_pool, jobs) if len(in_pool) > 1 else {}
+        # The pool takes nearly as long as all countries together, so it starts first.
+        (rows, _), *found = map_on_threads(measure, [None, *countries], jobs)
     for own in found:
         for name, more in own.tables.items():
             rows.setdefault(name, []).extend(more)
-    names = (tabulation.score_names[0], tabulation.background_name)
-    rows["sector_histograms"] = [*histograms(everyone, weight, *names)]
-    rows["density"] = [*density(everyone, weight)]
     return rows, found
 
 

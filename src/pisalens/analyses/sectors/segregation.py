@@ -14,8 +14,9 @@ from pisalens.analyses.sectors.compared import (
     Square,
 )
 from pisalens.design.pooling import Floats, Replication, pool
+from pisalens.design.weights import Weights
 from pisalens.engine.sample import is_small
-from pisalens.language.equal_groups import EqualGroups
+from pisalens.language.equal_groups import EqualGroups, Members
 
 TABLE = "segregation"
 QUARTERS = {"bottom": 0, "top": 3}
@@ -32,33 +33,44 @@ def isolation_term(quarter: str, part: str = "") -> str:
     return f"isolation of the {quarter} quarter" + (f", {part}" if part else "")
 
 
-def segregation(students: Compared, weights: Floats, replication: Replication) -> Iterator[Measure]:
+def segregation(
+    students: Compared, weights: Floats | Weights, replication: Replication
+) -> Iterator[Measure]:
     """Measure the private share, and each quarter's isolation with its two parts."""
-    in_sector = np.zeros((2, len(students.sector)))
+    in_sector, weights = np.zeros((2, len(students.sector))), Weights.of(weights)
     for marks, rows in zip(in_sector, students.sector_rows.values(), strict=True):
         marks[rows] = 1
-    sizes = in_sector @ weights.T
+    sizes = weights.sums(in_sector)
     if in_sector.any():
         counts = students.counts(np.flatnonzero(in_sector.any(axis=0)))
         yield _measure(PRIVATE_SHARE, 100 * sizes[1:] / sizes.sum(axis=0), counts)
     if not students.has_schools:
         return
-    schools = _Schools(students, weights)
-    cuts = [EqualGroups(background, weights) for background in students.background]
+    schools = _Schools(students, weights.by_student.T)
+    quarters = [EqualGroups(own, weights).members(own) for own in students.background]
     for quarter, number in QUARTERS.items():
         wholes, roots = [], []
-        for cut, background in zip(cuts, students.background, strict=True):
-            members = cut.shares(background)[number]
-            excess = (members - SHARE) * weights
+        for members in quarters:
+            excess = _excess(members, number, weights.by_student).T
             wholes.append(schools.isolation(excess))
             roots.append(_tie_with_sector(in_sector @ excess.T, sizes))
         yield from _measures(quarter, np.array(wholes), np.array(roots), students, replication)
 
 
+def _excess(members: Members, quarter: int, by_student: Floats) -> Floats:
+    """Weigh by how much more than `SHARE` each student is in a quarter."""
+    is_in, inside = np.zeros(len(by_student)), members.groups == quarter
+    is_in[members.students[inside]] = 1
+    excess, is_own = by_student * (is_in - SHARE)[:, None], inside[members.partial]
+    partly = members.students[members.partial[is_own]]
+    excess[partly] = by_student[partly] * (members.shares[is_own] - SHARE)
+    return excess
+
+
 def _measures(
     quarter: str, whole: Floats, root: Floats, students: Compared, replication: Replication
 ) -> Iterator[Measure]:
-    everyone = students.counts(np.arange(len(students.sector)))
+    everyone = students.size
     total = _measure(isolation_term(quarter), whole, everyone)
     if np.isnan(whole).any():
         yield replace(total, draws=None, flag="too few schools with two or more students")

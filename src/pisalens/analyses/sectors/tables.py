@@ -1,5 +1,6 @@
 """From a country's students, or from the pool's, to their rows in the tables of the sectors."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -12,19 +13,19 @@ from pisalens.analyses.sectors import segregation
 from pisalens.analyses.sectors.adjustment import adjust
 from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, RAW, Compared, Measure
 from pisalens.analyses.sectors.distributions import histograms_by_third
-from pisalens.analyses.sectors.measures import Comparison
+from pisalens.analyses.sectors.measures import SECTOR_SHARE, Comparison
 from pisalens.analyses.sectors.settings import SectorSettings
 from pisalens.analyses.study import RowsByTable, TableRow
-from pisalens.cores import map_on_threads
 from pisalens.design.pooling import Floats, Replication
+from pisalens.design.weights import Weights
 from pisalens.engine.estimates import Row
 from pisalens.engine.tasks import task_seed
 
 POOLED = "Pooled"
 TESTED = ("sector_gaps", "sector_correlations")
 """The tables in which a test against zero has a meaning."""
-WEIGHTS_AT_ONCE = 16
-"""This bounds the memory that the pool of a whole cycle takes."""
+CELLS_AT_ONCE = 15_000_000
+"""So many students times weights bound the memory that the pool of a whole cycle takes."""
 GAPS = (RAW, LIKE_STUDENTS, LIKE_SCHOOLS)
 
 
@@ -53,7 +54,7 @@ class Tabulation:
         replication = self._replication(students)
         adjusted = adjust(compared, weights, self.settings.adjustment, students.schoolmates)
         measures = [*self._observed(compared, weights), *adjusted.gaps]
-        rows = self._rows(code, measures, replication)
+        rows = self._rows(code, measures, [students])
         rows |= _third_histograms(code, rows, compared, students.weight)
         rows["overlap"] = [{"country": code, **row} for row in adjusted.overlap]
         if not self.settings.by_design:
@@ -71,21 +72,21 @@ class Tabulation:
         ]
         return Tabulated(rows, tracked)
 
-    def pooled_rows(self, countries: Sequence[CountryStudents], jobs: int | None) -> RowsByTable:
+    def pooled_rows(
+        self, countries: Sequence[CountryStudents], compared: Compared, weight: Floats
+    ) -> RowsByTable:
         """Treat the countries as one sample, whose replicates are their own, side by side."""
-        compared, count = self.together(countries), self._weight_count(countries[0])
-
-        def measure(start: int) -> list[Measure]:
-            weights = self.pooled_weights(countries, range(count)[start : start + WEIGHTS_AT_ONCE])
-            return self._observed(compared, weights)
-
-        parts = map_on_threads(measure, range(0, count, WEIGHTS_AT_ONCE), jobs)
+        count = self._weight_count(countries[0])
+        stride = math.ceil(count / math.ceil(count * len(weight) / CELLS_AT_ONCE))
+        parts = [
+            self._observed(compared, self.pooled_weights(countries, range(count)[at : at + stride]))
+            for at in range(0, count, stride)
+        ]
         measures = [
             replace(pieces[0], draws=np.hstack([p.draws for p in pieces if p.draws is not None]))
             for pieces in zip(*parts, strict=True)
         ]
-        rows = self._rows(POOLED, measures, self._replication(countries[0]))
-        (weight,) = self.pooled_weights(countries, range(1))
+        rows = self._rows(POOLED, measures, countries)
         return rows | _third_histograms(POOLED, rows, compared, weight)
 
     def together(self, countries: Sequence[CountryStudents]) -> Compared:
@@ -102,33 +103,31 @@ class Tabulation:
             np.concatenate(schools),
         )
 
-    def pooled_weights(self, countries: Sequence[CountryStudents], numbers: range) -> Floats:
-        scaled = (
-            self._weights(students, numbers) * students.pool_scale(self.settings.weighting)
-            for students in countries
-        )
-        return np.vstack([weights.T for weights in scaled]).T
+    def pooled_weights(self, countries: Sequence[CountryStudents], numbers: range) -> Weights:
+        weighting = self.settings.weighting
+        scales = [students.pool_scale(weighting) for students in countries]
+        return Weights.joined([self._weights(students, numbers) for students in countries], scales)
 
-    def _observed(self, students: Compared, weights: Floats) -> list[Measure]:
+    def _observed(self, students: Compared, weights: Weights) -> list[Measure]:
         return Comparison(students, weights, self.background_name, self.band_width).observed()
 
     def _weight_count(self, students: CountryStudents) -> int:
         settings = self.settings
-        return 1 + (len(students.replicates) if settings.by_design else settings.resamples)
+        return students.weights.count if settings.by_design else 1 + settings.resamples
 
-    def _weights(self, students: CountryStudents, numbers: range) -> Floats:
+    def _weights(self, students: CountryStudents, numbers: range) -> Weights:
         """Give some of the weights. The full one is 0, and the replicates or resamples follow."""
+        if self.settings.by_design:
+            return students.weights.only(slice(numbers.start, numbers.stop))
         rows: list[ArrayLike] = []
         total, size = students.weight.sum(), len(students.weight)
         for number in numbers:
             if number == 0:
                 rows.append(students.weight)
-            elif self.settings.by_design:
-                rows.append(students.replicates[number - 1])
             else:
                 rng = np.random.default_rng(task_seed(self.seed, students.country, number))
                 rows.append(rng.multinomial(size, students.weight / total) * total / size)
-        return np.array(rows, float, order="F")
+        return Weights.of(np.array(rows, float, order="F"))
 
     def _replication(self, students: CountryStudents) -> Replication:
         if self.settings.by_design:
@@ -136,9 +135,14 @@ class Tabulation:
         count = self.settings.resamples
         return Replication(students.country, 1 / (count * (count - 1)))
 
-    def _rows(self, country: str, measures: list[Measure], replication: Replication) -> RowsByTable:
+    def _rows(
+        self, country: str, measures: list[Measure], among: Sequence[CountryStudents]
+    ) -> RowsByTable:
         rows: RowsByTable = {}
+        replication = self._replication(among[0])
         for measure in measures:
+            if self.settings.by_design and _is_of_one_unit(measure, among):
+                measure = measure.without_error()
             if self.settings.by_design and measure.table == "sector_gaps":
                 measure = measure.withheld_if_small()
             is_tested = self.settings.by_design and measure.table in TESTED
@@ -156,6 +160,14 @@ def numbers(row: Row, is_tested: bool) -> TableRow:
         for name, value in row.measures.items()
         if is_tested or name != "p_value"
     }
+
+
+def _is_of_one_unit(measure: Measure, among: Sequence[CountryStudents]) -> bool:
+    """Tell whether it describes a sector of one school, which the replicates move as a whole."""
+    if measure.counts.schools != 1 or measure.about.get("variable") == SECTOR_SHARE:
+        return False
+    schools = str(measure.about.get("schools", ""))
+    return bool(schools) and all(own.of(schools).weights.move_together() for own in among)
 
 
 def _third_histograms(
