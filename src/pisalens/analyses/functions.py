@@ -69,6 +69,10 @@ def _function(command: str, registered: tuple[str, ...]) -> Callable[..., object
     declared = signature_of(kind)
 
     def function(*arguments: object, **keywords: object) -> object:
+        if kind.takes is Takes.SEVERAL and "data" in keywords and not arguments:
+            arguments = (keywords.pop("data"),)
+        if kind.takes is Takes.SEVERAL and not arguments:
+            raise InputError(f"`{command}` was called wrongly: it needs its data.")
         for name in keywords.keys() - declared.parameters.keys():
             raise InputError(f"There is no option {name!r}. {nearest(name, declared.parameters)}")
         try:

@@ -25,7 +25,7 @@ from pisalens.present.page.outline import PageFigure, Section
 from pisalens.present.page.tables import PageTable
 from pisalens.text import printable
 
-FONT, CODE_FONT = "Calibri", "Consolas"
+FONT, CODE_FONT = "Arial", "Courier New"
 NAVY, GREY = RGBColor(0x12, 0x35, 0x5B), RGBColor(0x52, 0x60, 0x6D)
 PAPER, MARGIN = (Cm(21), Cm(29.7)), Cm(2.2)
 TALLEST_PICTURE = Cm(20)
@@ -107,8 +107,8 @@ class _Writer:
 
     def _figure(self, figure: PageFigure) -> None:
         shown = figure.shown
-        caption = self.text(f"Figure {figure.number}. {shown.title}", "Caption")
         paragraph = self.document.add_paragraph()
+        caption = self.text(f"Figure {figure.number}. {shown.title}", "Caption")
         caption.paragraph_format.keep_with_next = paragraph.paragraph_format.keep_with_next = True
         png = vl_convert.svg_to_png(shown.svg, scale=SHARPNESS)
         width = min(shown.width * PIXEL, PAPER[0] - 2 * MARGIN)
@@ -161,13 +161,13 @@ def _set_styles(document: Document) -> None:
         language.set(qn("w:val"), "en-GB")
     # Each has its size, its colour, and the space before and after it.
     for name, (size, colour, before, after) in {
-        "Normal": (10.5, None, 0, 6),
-        "List Bullet": (10.5, None, 0, 5),
+        "Normal": (10, None, 0, 6),
+        "List Bullet": (10, None, 0, 5),
         "Title": (24, NAVY, 0, 6),
         "Subtitle": (12, GREY, 0, 10),
         "Heading 1": (14, NAVY, 18, 6),
         "Heading 2": (12, NAVY, 10, 4),
-        "Caption": (10, NAVY, 8, 3),
+        "Caption": (9.5, NAVY, 0, 3),
         "Footer": (8, GREY, 0, 0),
         SMALL: (8.5, None, 0, 4),
     }.items():

@@ -1,11 +1,11 @@
 """How a ranking is shown: the countries in order of their mean, and who ranks about the same."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import altair as alt
 import polars as pl
 
+from pisalens.analyses.ranking.standings import Standing, standings
 from pisalens.analyses.statistic_axes import MEAN_AXES
 from pisalens.engine.estimates import Row, counted
 from pisalens.present.atlas import Atlas
@@ -27,32 +27,8 @@ from pisalens.present.sentences import (
 )
 from pisalens.present.terms import POINTS, unit_of_variable
 from pisalens.present.views import TitledTable, Views
-from pisalens.text import split_codes
 
 PEER_BAND = "#e3eef7"
-
-
-class Standing(NamedTuple):
-    """Where a country stands among those that are ranked with it."""
-
-    rank: int
-    best: int
-    worst: int
-    """The ranks that chance allows lie below all that are clearly higher, and above the lower."""
-    peers: list[str]
-    """Those from which it cannot be told apart, the highest first."""
-
-
-def standings(result: Result) -> dict[tuple[str, tuple[str, ...]], Standing]:
-    """Find the standing of each country in each group."""
-    cells = zip(result.rows, result.table["rank"], result.table["not_different_from"], strict=True)
-    ranked = {(row.country, row.group): (rank, alike) for row, rank, alike in cells if rank}
-    found = {}
-    for (code, group), (rank, alike) in ranked.items():
-        peers = split_codes(alike or "")
-        above = sum(ranked[peer, group][0] < rank for peer in peers)
-        found[code, group] = Standing(rank, rank - above, rank + len(peers) - above, peers)
-    return found
 
 
 def draw(result: Result, atlas: Atlas) -> Chart | None:

@@ -17,6 +17,11 @@ def named_years(loading: Loading) -> tuple[str, ...]:
     return split_names(map(str, named))
 
 
+def parts_of(data: Sequence[Data]) -> list[Data]:
+    """List the data, whether they were given one by one or as one list."""
+    return [*data[0]] if len(data) == 1 and isinstance(data[0], list | tuple) else [*data]
+
+
 def open_cycles(data: Sequence[Data], loading: Loading) -> Datasets:
     """Open the cycles, the earliest first."""
     by_year = open_in_turn(data, loading)

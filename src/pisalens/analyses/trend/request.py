@@ -25,7 +25,7 @@ from pisalens.analyses.trend.link_errors import (
     check_subjects,
     given_errors,
 )
-from pisalens.analyses.trend.opening import open_cycles
+from pisalens.analyses.trend.opening import open_cycles, parts_of
 from pisalens.analyses.wrapping import Subject, Wrapping
 from pisalens.data.dataset import Dataset
 from pisalens.data.loading import Data
@@ -86,8 +86,7 @@ class Trend(Wrapping):
         return Result.of(estimates, replace(run, settings=settings))
 
     def _open(self, data: Sequence[Data]) -> Datasets:
-        parts = [*data[0]] if len(data) == 1 and isinstance(data[0], list | tuple) else [*data]
-        return open_cycles(parts, self.loading)
+        return open_cycles(parts_of(data), self.loading)
 
     def _trend(
         self, statistic: Statistic, opened: Datasets, given: GivenErrors, jobs: int | None

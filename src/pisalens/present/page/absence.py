@@ -17,7 +17,7 @@ def absence(
 ) -> dict[str, str]:
     """Write a sentence for each choice that the figure lacks, and nothing for the others."""
     countries, reasons = shown.countries(atlas), dict.fromkeys(found, "")
-    if len(countries) < (1 if shown.subjects else 2):
+    if len(found) < 2 or len(countries) < (1 if shown.subjects else 2):
         return reasons
     for code in found.keys() - countries - {ALL_COUNTRIES}:
         reasons[code] = _reason(code, atlas, found[code].sentences, notes)
