@@ -2,7 +2,7 @@
 
     python benchmarks/page_speed.py RESULTS/report.html
 
-Each time is the median of five fresh tabs. The page is open once it has been painted with the
+Each time is the median of three fresh tabs. The page is open once it has been painted with the
 figure in view fitted to the screen. The other figures are then fitted one by one.
 """
 
@@ -40,7 +40,7 @@ def main(path):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for screen, size in SCREENS.items():
             runs = []
-            for _ in range(5):
+            for _ in range(3):
                 page = browser.new_page(viewport=size, offline=True)
                 page.goto(path.as_uri())
                 runs.append(page.evaluate(TIMES))

@@ -75,7 +75,6 @@ def test_the_folder_holds_what_is_promised(saved, demo):
     assert json.loads((saved / "run.json").read_text())["inputs"][0]["name"].startswith("SIMULATED")
 
 
-@pytest.mark.xfail(reason="Some figures still read the focus.")
 def test_no_figure_is_drawn_for_the_focus_or_the_phone_behind_the_pages_back(demo):
     def drawn(figure, part, **changes):
         with debug_mode(False):
@@ -91,7 +90,6 @@ def test_no_figure_is_drawn_for_the_focus_or_the_phone_behind_the_pages_back(dem
     assert faults == []
 
 
-@pytest.mark.xfail(reason="Some figures have no narrow layout yet.")
 def test_every_label_is_legible_on_a_desktop_and_on_a_phone(page, saved):
     open_page(page, saved / "report.html")
     assert page.evaluate(LABEL_FAULTS) == []

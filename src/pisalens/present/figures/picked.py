@@ -36,7 +36,8 @@ def about(frame: pl.DataFrame, country: str | None = None) -> pl.DataFrame:
 
 def per_country(texts: Mapping[str, str]) -> str:
     """Make a text, such as a title, that differs by the picked country. Others get an empty one."""
-    return _OPEN + json.dumps({code: printable(text) for code, text in texts.items()}) + _CLOSE
+    versions = {code: printable(text) for code, text in texts.items()}
+    return _OPEN + json.dumps(versions, sort_keys=True) + _CLOSE
 
 
 def picked_name(atlas: Atlas, otherwise: str = "") -> str:

@@ -1,10 +1,14 @@
 """The methods in words fit for a paper, and their references."""
 
+from collections.abc import Iterator, Sequence
+
 from pisalens._version import __version__
 from pisalens.engine.estimates import too_few
 from pisalens.present.report import Document
 from pisalens.present.results import Run
 from pisalens.present.views import views_of
+
+LONG_PARAGRAPH = 600
 
 
 def design(run: Run) -> str:
@@ -27,9 +31,22 @@ def references(report: Document) -> list[str]:
 
 
 def methods(report: Document) -> list[str]:
-    """Write a paragraph on the data, and one for each study."""
+    """Write a paragraph on the data, and some for each study."""
     opening = [f"The data ({report.run.source}) were analysed with pisalens {__version__}."]
     if any(views_of(part).uses_design for part in report.parts):
         opening.append(design(report.run))
     paragraphs = [opening, *(views_of(part).methods(part) for part in report.parts)]
-    return [*dict.fromkeys(filter(None, map(" ".join, paragraphs)))]
+    distinct = dict.fromkeys(tuple(filter(None, sentences)) for sentences in paragraphs)
+    return [text for sentences in distinct for text in _broken_up(sentences)]
+
+
+def _broken_up(sentences: Sequence[str]) -> Iterator[str]:
+    """Join sentences into paragraphs that are short enough to read."""
+    text = ""
+    for sentence in sentences:
+        if len(text) > LONG_PARAGRAPH:
+            yield text
+            text = ""
+        text = f"{text} {sentence}".lstrip()
+    if text:
+        yield text

@@ -10,10 +10,10 @@ from pisalens.analyses.network.study import NetworkStudy, latest
 from pisalens.analyses.network.views import words
 from pisalens.analyses.network.views.places import cluster_colour, main_places
 from pisalens.present.atlas import Atlas
-from pisalens.present.figures.base import INK, NARROW_WIDTH, Chart, Figure, chart, panel
+from pisalens.present.figures.base import INK, Chart, Figure, chart, panel
 from pisalens.present.figures.picked import is_picked
 
-SIDE, LINE, COLUMN = 230, 15, 165
+SIDE, LINE, COLUMN, NARROW_COLUMN = 230, 15, 165, 140
 """In pixels: the grid's side, a line of text, and a column of names."""
 AT = (alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None))
 
@@ -61,19 +61,19 @@ def _grid(study: NetworkStudy) -> Chart:
 
 def _lists(places: pl.DataFrame, atlas: Atlas) -> Chart:
     """List each cluster's countries in columns, under a heading that serves as the legend."""
-    columns = 2 if atlas.is_narrow else 3
+    columns, step = (2, NARROW_COLUMN) if atlas.is_narrow else (3, COLUMN)
     detail = pl.format("cluster {}", "cluster") + pl.when("is_firm").then(pl.lit("")).otherwise(
         pl.lit(", but its place is uncertain")
     )
     headings, blocks, top = [], [], 0
     for own in atlas.named(places, detail).sort("cluster", "name").partition_by("cluster"):
         number, colour = own["cluster"][0], cluster_colour(own["cluster"][0])
-        for line in textwrap.wrap(f"Cluster {number}: {own['words'][0]}", 27 * columns):
+        for line in textwrap.wrap(f"Cluster {number}: {own['words'][0]}", step // 6 * columns):
             headings.append({"x": 0, "y": (top := top + LINE), "text": line})
         rows, place = -(-own.height // columns), pl.int_range(pl.len())
         blocks.append(
             own.with_columns(
-                x=place // rows * COLUMN + 5,
+                x=place // rows * step + 5,
                 y=top + (place % rows + 1) * LINE,
                 colour=pl.lit(colour),
                 fill=pl.when("is_firm").then(pl.lit(colour)).otherwise(pl.lit("white")),
@@ -83,7 +83,7 @@ def _lists(places: pl.DataFrame, atlas: Atlas) -> Chart:
     names = chart(pl.concat(blocks), "country", "name", "x", "y", "colour", "fill", "tip")
     names = names.encode(*AT)
     picked = is_picked(atlas)
-    labels = partial(alt.Chart.mark_text, align="left", dx=9, color=INK, limit=COLUMN - 18)
+    labels = partial(alt.Chart.mark_text, align="left", dx=9, color=INK, limit=step - 18)
     layers = (
         chart(pl.DataFrame(headings))
         .mark_text(align="left", color=INK, fontWeight="bold", aria=False)
@@ -96,7 +96,7 @@ def _lists(places: pl.DataFrame, atlas: Atlas) -> Chart:
         ),
         labels(names.transform_filter(picked), fontWeight="bold").encode(text="name:N"),
     )
-    width = NARROW_WIDTH - 30 if atlas.is_narrow else columns * COLUMN - 20
+    width = columns * step - 20
     return alt.layer(*layers).properties(width=width, height=top)
 
 

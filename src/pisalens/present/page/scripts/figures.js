@@ -1,7 +1,6 @@
 // Keeps each figure drawn for the picked country and for the room that it has.
 
 const MARKS = '[role="graphics-symbol"]:not(g)';
-const LEAST_SCALE = 0.92;
 const isWideScreen = matchMedia("(min-width: 62rem)");
 const figures = all("figure[data-name]");
 let drawings = 0;
@@ -34,7 +33,7 @@ async function drawFigure(figure, code, room) {
 // The room to fit the figure into, or 0 where its full width will do.
 function roomFor(figure) {
   const room = figure.clientWidth;
-  return isWideScreen.matches || room >= LEAST_SCALE * figure.dataset.width ? 0 : room;
+  return isWideScreen.matches || room >= Number(figure.dataset.width) ? 0 : room;
 }
 
 const wantedState = (figure) => `${"varies" in figure.dataset ? picked.code : document.body.dataset.start}|${roomFor(figure)}`;

@@ -14,8 +14,9 @@ function fit(chart, room, hasOwnLayout, squeeze) {
   const panels = stack(chart, hasOwnLayout);
   const gutter = Math.max(0, ...panels.map((panel) => fitRows(panel, chart)));
   for (const panel of panels) {
-    fitLegends(panel, chart, inside - gutter);
-    if (!hasOwnLayout || panel.width > inside - gutter) fitWidth(panel, chart, Math.max(inside - gutter - squeeze - 4, LEAST_PLOT));
+    fitLegends(panel, chart, inside - gutter - squeeze);
+    const free = Math.max(inside - gutter - squeeze - 4, LEAST_PLOT);
+    if (!hasOwnLayout || (squeeze && panel.width > free)) fitWidth(panel, chart, free);
   }
   for (const part of partsOf(chart)) {
     fitTitle(part, part === chart ? inside : inside - squeeze, !hasOwnLayout || panels.includes(part));
@@ -72,6 +73,8 @@ function fitRows(panel, chart) {
   const ys = channelsOf(panel, "y").filter((y) => y.axis !== null);
   if (!ys.length) return 0;
   if (!ys.some(isDiscrete) || ys.some((y) => y.axis?.labelExpr)) return 44;
+  const cut = Math.min(...ys.map((y) => y.axis?.labelLimit || Infinity));
+  if (cut < Infinity) return cut + 4;
   const names = labelsOf(ys, panel, chart);
   const limit = names.length > 20 && widest(names) < 165 ? 165 : 135;
   const wrapped = names.map((name) => wrap(name, limit));
