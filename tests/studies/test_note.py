@@ -12,6 +12,9 @@ from docx.table import Table
 from helpers import MATH, simulated
 
 import pisalens
+from pisalens.data.cycles import cycles as every_cycle
+from pisalens.data.simulation import draw
+from pisalens.data.simulation.population import invent_countries
 from pisalens.errors import InputError
 from pisalens.present.page.tables import page_tables
 from pisalens.present.views import views_of
@@ -20,6 +23,7 @@ QUICK = {"variables": "ST013Q01TA,ST059Q03TA,ST005Q01TA", "models": "lr", "folds
 NUMBER = re.compile(r"(?<![\w.])\d+(?:[.,]\d+)*")
 GIRL, ABROAD = pl.col("ST004D01T") == 1, pl.col("IMMIG") > 1
 NO_RESULTS = ("Methods", "Checks on the methods", "Notes", "Glossary")
+ODD = "X&<I>"
 OPENING, LIMITS = "Main findings", "What these data cannot show"
 
 
@@ -30,6 +34,11 @@ def cycle(year, add=0, countries=4, immigrants=0.2, students=900, **truth):
     code = pl.lit({2015: "06MS", 2018: "07MS"}[year])
     rows = drawn.students.with_columns(CYC=code, IMMIG=1.0 + is_immigrant)
     return [rows.with_columns(pl.col(MATH) + add), drawn.schools.with_columns(CYC=code)]
+
+
+def simulated_cycle(key):
+    layout = every_cycle()[key]
+    return draw(invent_countries(1, 1, layout), 400, layout.year, cycle=layout).dataset()
 
 
 def note_of(*cycles, **options):
@@ -125,7 +134,8 @@ def same(ours, table):
 
 @pytest.fixture(scope="module")
 def cycles():
-    return cycle(2015), cycle(2018, 40 + 50 * GIRL - 60 * ABROAD)
+    later = cycle(2018, 40 + 50 * GIRL - 60 * ABROAD)
+    return cycle(2015), [frame.with_columns(pl.col("CNT").replace("XAD", ODD)) for frame in later]
 
 
 @pytest.fixture(scope="module")
@@ -181,7 +191,8 @@ def test_the_note_on_korea(real, tmp_path):
     assert trend_of(note, "mean", "mean", "cil")[-1] == pytest.approx([4, 6.1], abs=0.5)
     assert "For 2023, the gap by school sector is unknown" in opening
     assert "the data of ICILS 2023 do not give it for Korea" in " ".join(page.sentences[LIMITS])
-    assert "background is unknown" in opening and "Korea is most like" in opening
+    assert "Korea is most like" in opening
+    assert "whose background is unknown" in said(note)
 
 
 def test_a_simulated_note_is_saved_and_repeated(cycles, note, run, tmp_path):
@@ -192,7 +203,7 @@ def test_a_simulated_note_is_saved_and_repeated(cycles, note, run, tmp_path):
             frame.write_parquet(files[-1])
     out = tmp_path / "out"
     pisalens.save(note, out)
-    check_files(out)
+    assert ODD in check_files(out).sentences["Which countries are most like it?"][0]
     document, first = docx.Document(out / "report.docx"), (out / "report.docx").read_bytes()
     assert "simulated data for invented countries" in document.paragraphs[2].text
     assert all(shape._inline.docPr.get("descr") for shape in document.inline_shapes)
@@ -260,7 +271,7 @@ def test_the_sentences_tell_what_was_planted(note):
     assert re.search(r"girls scored \d+ points higher than boys\. The gap has moved", text)
     assert re.search(r"immigrant background scored \d+ points lower", text)
     assert "in favour of girls since" in text and "in favour of other students since" in text
-    assert note.most_alike["other"][0] == "XAD"  # It is in the same planted group.
+    assert note.most_alike["other"][0] == ODD  # It is in the same planted group.
 
 
 MEAN = pl.mean_horizontal(MATH)
@@ -341,6 +352,34 @@ def test_a_country_that_is_new_gets_a_note_without_changes(cycles):
     assert pisalens.plot(note, "gap_by_sex").to_dict()
 
 
+def test_a_cycle_without_a_known_link_error_is_named_and_left_out():
+    early = [simulated_cycle(key) for key in ("pisa2009", "pisa2012")]
+    options = {"domain": "math", "models": "lr", "folds": 3, "jobs": 1}
+    note = pisalens.report(*early, **options)
+    assert note.trends["year"].unique().to_list() == [2012]
+    assert any("no comparison with 2009. The link error" in each for each in note.left_out)
+    assert pisalens.report(*early, link_error=2, **options).trends["since"].count()
+
+
+def test_a_withheld_result_is_not_compared():
+    spain = pl.col("CNT").replace("XAA", "ESP")
+    note = note_of(
+        *([f.with_columns(spain) for f in cycle(year, countries=1)] for year in (2015, 2018)),
+        focus="Spain",
+    )
+    assert note.trends["since"].count() == 0
+    assert "The OECD withholds this result" in said(note)
+
+
+def test_several_domains_and_some_of_the_students():
+    pair, where = [cycle(year, countries=1) for year in (2015, 2018)], pl.col("ESCS") > 0
+    note = note_of(*pair, domain="read,math", where=where)
+    check_sections(note)
+    assert [chapter.domain for chapter in note.chapters] == ["read", "math"]
+    trend = pisalens.trend(*pair, of="read", where=where)
+    assert same(trend_of(note, "mean", "mean", "read"), trend.table)
+
+
 def test_a_larger_population_is_named_beside_a_clear_change():
     students, schools = cycle(2018, 60, 1)
     weights = pl.col("^W_FSTU.*$") * 1.5
@@ -365,7 +404,7 @@ def test_stacked_cycles_and_a_link_error_of_ones_own():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"focus": None}, "Name one with `focus`: XAA, XAB"),
+        ({"focus": None}, "Name one with `focus`: .*XAA, XAB"),
         ({"focus": "JPN"}, "must be in the latest cycle"),
         ({"link_error": "2012=3"}, "`link_error` takes score points"),
         ({"link_error": 3, "domain": "all"}, "A link error belongs to one score"),

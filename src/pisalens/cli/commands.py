@@ -70,7 +70,12 @@ def run_command(kind: type[Request], words: Sequence[str]) -> None:
     if running.table:
         tell(f"Table: {running.table}")
     if page:
+        from pisalens.present.folder import EDITABLE
+        from pisalens.present.saving import is_for_editing
+
         tell(f"Report: {page}")
+        if is_for_editing(Document.of(result)):
+            tell(f"To edit in Word: {page.with_name(EDITABLE)}")
 
 
 @contextmanager

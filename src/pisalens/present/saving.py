@@ -70,7 +70,7 @@ def save(
         contents = contents_of(report, lambda p: shown[id(p)], lambda p: found[id(p)])
         page = render_page(report, contents, lambda p: shown[id(p)], vega())
         files |= {"report.html": page.encode(), "tables.xlsx": workbook()}
-        if any(views_of(part).is_for_editing for part in report.parts):
+        if is_for_editing(report):
             from pisalens.present.editable import to_docx
 
             files[EDITABLE] = to_docx(contents)
@@ -83,6 +83,11 @@ def _csv_files(tables: Mapping[str, pl.DataFrame], names: Mapping[str, str]) -> 
     if names:
         frames["countries.csv"] = pl.DataFrame({"country": [*names], "name": [*names.values()]})
     return {path: to_csv(frame).encode() for path, frame in frames.items()}
+
+
+def is_for_editing(report: Document) -> bool:
+    """Tell whether a report is also saved as a Word document."""
+    return any(views_of(part).is_for_editing for part in report.parts)
 
 
 def _start_figures(

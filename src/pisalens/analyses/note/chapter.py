@@ -17,11 +17,12 @@ from pisalens.analyses.note.answers import (
     Followed,
     OtherDomains,
     Predicted,
+    Sources,
     Standing,
 )
 from pisalens.analyses.note.following import Follower, Found, trends_table
 from pisalens.analyses.note.gaps import follow_gap, follow_sectors
-from pisalens.analyses.note.sources import holds
+from pisalens.analyses.note.sources import holds, sources_table, unread_notes
 from pisalens.analyses.note.standing import standing_table
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.ranking.request import Ranking
@@ -62,7 +63,7 @@ class Subject:
         caveat = caveat and f"The OECD withholds this result from its trends, because {caveat}."
         notes = ranking.notes
         return Standing(
-            **self.about("STANDING"), notes=notes, ranking=ranking, standing=table, caveat=caveat
+            **self._about("STANDING"), notes=notes, ranking=ranking, standing=table, caveat=caveat
         )
 
     def mean(self) -> Followed:
@@ -89,7 +90,7 @@ class Subject:
             if flag.startswith("without")
         ]
         limits = tuple(limit for _, mean in domains for limit in mean.limits)
-        about = self.about("OTHER_DOMAINS")
+        about = self._about("OTHER_DOMAINS")
         about["domain_label"] = listing(other.score.title for other in others)
         return OtherDomains(**about, notes=tuple(notes), limits=limits, domains=domains)
 
@@ -123,12 +124,17 @@ class Subject:
         top = predictors_table(study, top_predictors(study, self.country))
         others = others_of(study, self.country)
         return Predicted(
-            **self.about("PREDICTED"),
+            **self._about("PREDICTED"),
             notes=study.notes,
             study=study,
             top_predictors=top if top.height else None,
             most_alike=others if others.height else None,
         )
+
+    def sources(self) -> Sources:
+        cycles = self.every_cycle.cycles
+        notes = tuple(note for data in cycles.values() for note in unread_notes(data))
+        return Sources(**self._about("SOURCES"), notes=notes, sources=sources_table(cycles))
 
     @cached_property
     def _comparable(self) -> tuple[Follower, list[str], list[str]]:
@@ -169,13 +175,13 @@ class Subject:
             for year, message in sorted(found.refusals.items())
         ]
         return Followed(
-            **self.about(question.upper()),
+            **self._about(question.upper()),
             notes=(*notes, *found.refusals.values()),
             limits=tuple(limits),
             trends=table,
         )
 
-    def about(self, views: str) -> "About":
+    def _about(self, views: str) -> "About":
         return About(
             run=replace(self.run, views=VIEWS.format(views)),
             domain=self.score.name,

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from pisalens.analyses.note.answers import Answer, Note, Sources
+from pisalens.analyses.note.answers import Answer, Note
 from pisalens.analyses.note.chapter import Subject
 from pisalens.analyses.note.following import Follower
 from pisalens.analyses.note.limits import limits
 from pisalens.analyses.note.opening import chosen_country
-from pisalens.analyses.note.sources import GROUPINGS, holds, sources_table, unread_notes
+from pisalens.analyses.note.sources import GROUPINGS, holds
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.sectors.request import JOINING_CYCLES, Sectors
@@ -41,66 +41,64 @@ FIXED = ("protocol", "intervals", "distance", "missing")
 def country_note(request: "Report", cycles: Datasets, running: Running) -> Document:
     """Answer each of the note's questions in each domain that was asked for."""
     _check_options(request)
-    *earlier, year = cycles
-    latest = cycles[year]
-    if latest.respondents is not Respondents.STUDENTS:
-        raise UnsupportedError(
-            f"A note is about students, and {latest.title} is of {latest.respondents.plural}. "
-            "Compare its cycles with `trend`."
-        )
-    if request.countries:
-        latest = latest.with_options(Loading(countries=request.countries))
-    texts = request.domains(latest)
-    others = (
-        []
-        if request.domain
-        else [d for d in [*latest.by_domain] or latest.domains if d not in texts]
-    )
-    given = given_errors(cast(LinkErrors, request.passed.get("link_error")), earlier)
-    if given:
-        check_subjects(given, texts, [*texts, *others])
-    escs = cast(str | None, request.passed.get("escs"))
-    if escs:  # A file that cannot be opened is a slip, and no limit of the data.
-        find_sources([user_path(escs)], [TREND_ESCS])
-    country = chosen_country(latest, request.focus)
-    first = serving(latest, texts[0])
-    scores = [DataScope(serving(latest, text)).variable(text) for text in texts]
-    request.read_ahead(first, scores)
-
-    only = Loading(countries=[country])
-    own = {
-        y: d.with_options(only)
-        for y, d in {**cycles, year: latest}.items()
-        if country in d.countries
-    }
-    for data in own.values():
-        _read_ahead(data, [*texts, *others, request.where])
-    run = _record(request, cycles, latest)
-
-    def subject(text: str) -> Subject:
-        errors = given.get(text.upper()) or (given.get(UNNAMED, {}) if text in texts else {})
-        return Subject(
-            text, country, latest, Follower(own, request.where, errors, escs, running), run
-        )
-
-    beside = [subject(text) for text in others if holds(serving(own[year], text), text)]
-    chapters: list[Chapter] = []
-    left_out = []
-    for each in map(subject, texts):
-        parts: list[Answer] = [each.standing(), each.mean()]
-        if beside:
-            parts.append(each.other_domains(beside))
-        parts += each.details(_sector_settings(request))
+    subjects = _subjects(request, cycles, running)
+    count = len(request.domains(subjects[0].latest))
+    chapters, left_out = list[Chapter](), []
+    for subject in subjects[:count]:
+        parts: list[Answer] = [subject.standing(), subject.mean()]
+        if others := subjects[count:]:
+            parts.append(subject.other_domains(others))
+        parts += subject.details(_sector_settings(request))
         try:
-            parts.append(each.predicted(request.study(Predictors, each.text)))
+            parts.append(subject.predicted(request.study(Predictors, subject.text)))
         except UnsupportedError as error:
             left_out.append(f"What predicts achievement is not given. {error}")
         if not chapters:
-            notes = tuple(note for data in own.values() for note in unread_notes(data))
-            parts.append(Sources(**each.about("SOURCES"), notes=notes, sources=sources_table(own)))
-        chapters.append(Chapter(each.score.name, each.score.title, tuple(parts)))
-    note = Note(run, tuple(chapters), focus=country)
+            parts.append(subject.sources())
+        chapters.append(Chapter(subject.score.name, subject.score.title, tuple(parts)))
+    note = Note(subjects[0].run, tuple(chapters), focus=subjects[0].country)
     return replace(note, left_out=tuple(dict.fromkeys([*limits(note, cycles), *left_out])))
+
+
+def _subjects(request: "Report", cycles: Datasets, running: Running) -> list[Subject]:
+    """List the domains that get a chapter, and then those to tell in brief.
+
+    Every name and file is checked here, before the long work.
+    """
+    *earlier, year = cycles
+    latest = _latest(request, cycles[year])
+    texts, every = request.domains(latest), [*latest.by_domain] or latest.domains
+    others = [] if request.domain else [text for text in every if text not in texts]
+    given = given_errors(cast(LinkErrors, request.passed.get("link_error")), earlier)
+    if given:
+        check_subjects(given, texts, [*texts, *others])
+    if escs := cast(str | None, request.passed.get("escs")):
+        find_sources([user_path(escs)], [TREND_ESCS])
+    country = chosen_country(latest, request.focus)
+    scores = [DataScope(serving(latest, text)).variable(text) for text in texts]
+    request.read_ahead(serving(latest, texts[0]), scores)
+
+    only, own = Loading(countries=[country]), {}
+    for when, data in {**cycles, year: latest}.items():
+        if country in data.countries:
+            own[when] = data.with_options(only)
+            _read_ahead(own[when], [*texts, *others, request.where])
+    run, subjects = _record(request, cycles, latest), []
+    for text in [*texts, *(text for text in others if holds(serving(own[year], text), text))]:
+        errors = given.get(text.upper()) or (given.get(UNNAMED, {}) if text in texts else {})
+        follower = Follower(own, request.where, errors, escs, running)
+        subjects.append(Subject(text, country, latest, follower, run))
+    return subjects
+
+
+def _latest(request: "Report", data: Dataset) -> Dataset:
+    """Narrow the latest cycle to the countries that the note's is to be compared with."""
+    if data.respondents is not Respondents.STUDENTS:
+        raise UnsupportedError(
+            f"A note is about students, and {data.cycle.title} is of {data.respondents.plural}. "
+            "Compare its cycles with `trend`."
+        )
+    return data.with_options(Loading(countries=request.countries)) if request.countries else data
 
 
 def _check_options(request: "Report") -> None:

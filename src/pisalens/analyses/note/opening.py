@@ -20,6 +20,9 @@ def several_cycles(parts: Sequence[Data], loading: Loading) -> Datasets | None:
         return open_cycles(parts, whole)
     if len(parts) < 2 or loading.cycle:
         return None
+    # Data that are loaded cannot be joined, so each of them stands for a cycle.
+    if any(isinstance(part, Dataset) for part in parts):
+        return open_cycles(parts, whole)
     by_cycle: dict[str, list[tuple[Data, Dataset]]] = {}
     undated: list[Data] = []
     for part in parts:

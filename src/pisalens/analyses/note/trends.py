@@ -42,9 +42,12 @@ def link_errors(follower: Follower, score: Variable) -> dict[int, float]:
 
 
 def population(follower: Follower) -> pl.DataFrame:
-    """Count the students who were tested in each cycle, and those whom their weights stand for."""
+    """Count the students who were tested in each cycle, and those whom their weights stand for.
+
+    These are counts of the whole country, so a note on only some of its students has none.
+    """
     rows = []
-    for year, data in follower.cycles.items():
+    for year, data in follower.cycles.items() if follower.where is None else ():
         total = float(data.read([])[WEIGHT].sum())
         counts = data.layout.weight == data.cycle.design.weight
         is_known = counts and total > LEAST_MEAN_WEIGHT * len(data)

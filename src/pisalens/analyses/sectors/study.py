@@ -183,7 +183,7 @@ def _add_changes(
         rows["segregation"] += (_tracked_row(datasets[year], row) for row in own)
     rows["segregation"].sort(key=lambda row: (str(row["year"]), str(row["country"])))
     # These rest on no background, unless a condition selects by one.
-    spared = set() if request.where else {PRIVATE_SHARE, RAW}
+    spared = {PRIVATE_SHARE, RAW} if request.where is None else set()
     if any(flag in row.flags for _, row in means.changes for flag in comparable.flags):
         spared.discard(RAW)  # The score's own scale is in doubt.
     found = [*changes(cycles, comparable.flags, score, spared), *means.changes]

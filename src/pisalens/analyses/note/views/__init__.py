@@ -58,7 +58,7 @@ SEX = _of_gap(
     gaps.BY_SEX, "Do girls and boys differ?", "The gap between girls and boys", methods.of_gaps
 )
 BACKGROUND = _of_gap(
-    gaps.BY_BACKGROUND, "How much does background matter?", "Advantaged and disadvantaged students"
+    gaps.BY_BACKGROUND, "How much does background matter?", "The most and the least advantaged"
 )
 IMMIGRANT = _of_gap(
     gaps.BY_IMMIGRATION,

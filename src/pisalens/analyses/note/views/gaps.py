@@ -87,7 +87,7 @@ class GapView:
         adjusted, after = [*self._after_background(part, year, gap)], Track.of(part, AFTER).known
         if year in after and after[year].sign != gap.sign:
             opening.append(adjusted[0].pop(0))
-        said = [[*opening, self._unknown_sentence(part)], [changes], *adjusted]
+        said = [opening, [changes, self._unknown_sentence(part)], *adjusted]
         yield from filter(None, (joined(*sentences) for sentences in said))
         yield from self._groups(part, year)
 
@@ -100,15 +100,15 @@ class GapView:
             if not isinstance(after, Cell):
                 return
             sentences = [f"{among}, {self.gap_words(after)}{_doubt(after)}."]
-            if measure == AFTER and year == part.year:
-                subject = "The gap after accounting for background"
-                sentences.append(changes_sentence(subject, track, self.moved(track)))
             before = Track.of(part, BEFORE).known.get(year, gap)
             if self.gap_words(before) != self.gap_words(gap):
                 sentences.append(
-                    "This can only count students whose background is known. Among "
-                    f"those, before accounting for it, {self.gap_words(before)}."
+                    "Accounting for background leaves out students whose background is unknown. "
+                    f"Among the rest, before accounting for it, {self.gap_words(before)}."
                 )
+            if measure == AFTER and year == part.year:
+                subject = "The gap after accounting for background"
+                sentences.append(changes_sentence(subject, track, self.moved(track)))
             yield sentences
 
     def _unknown_sentence(self, part: Followed) -> str:
@@ -118,9 +118,8 @@ class GapView:
             if cell.value >= MANY_UNKNOWN
         ]
         subject = self.grouping.subject
-        return (
-            f"This leaves out students whose {subject} is unknown: {listing(many)}." if many else ""
-        )
+        left_out = f"The gap leaves out students whose {subject} is unknown"
+        return f"{left_out}: {listing(many)}." if many else ""
 
     def _groups(self, part: Followed, year: int) -> Iterator[str]:
         shares = Track.of(part, PERCENT)
@@ -146,8 +145,8 @@ class GapView:
             means = {capitalised(who): own for who, own in self._means(part).items()}
             return draw_tracks(part, atlas, means, "Mean score")
         gaps = {
-            "Before accounting for background": gap,
-            "After accounting for background": Track.of(part, AFTER),
+            "Among all students": gap,
+            AMONG[AFTER]: Track.of(part, AFTER),
         }
         return draw_tracks(part, atlas, gaps, "Gap in score points", zero=True, has_values=False)
 
@@ -201,10 +200,9 @@ _KNOWN_ONLY = (
 BY_SEX = GapView(SEX, "girls", "boys", note=_KNOWN_ONLY)
 BY_BACKGROUND = GapView(
     BACKGROUND,
-    "advantaged students",
-    "disadvantaged students",
-    "Advantaged and disadvantaged students are the country's top and bottom quarter by "
-    "socio-economic background, in each cycle.",
+    "the most advantaged quarter of students",
+    "the least advantaged quarter",
+    "In each cycle, the country's students are cut into quarters by socio-economic background.",
 )
 BY_IMMIGRATION = GapView(
     IMMIGRANT,

@@ -49,8 +49,9 @@ def draw_tracks(
         return drawn.properties(title=f"{country}, {frame['year'][0]}")
     years = [year for track in tracks.values() for year in track.values]
     frame = frame if len(tracks) > 1 else frame.drop("series")
-    drawn = lines_over_years(frame, title, years=years, zero=zero, height=200)
-    return drawn.properties(title=country)
+    drawn = lines_over_years(frame, title, years=years, zero=zero, width=300, height=180)
+    # Its margins are those of a narrow figure, so that the values still have room on a phone.
+    return drawn.properties(title=country, width=480)
 
 
 def of_latest(drawn: Chart | None, part: Answer) -> Chart | None:

@@ -34,6 +34,8 @@ def _sentences(standing: Standing, mean: Followed, atlas: Atlas) -> str:
 
 
 def draw(part: OtherDomains, atlas: Atlas) -> Chart | None:
+    if sum(len(track.known) for track in _means(part).values()) < 2:
+        return None
     return draw_tracks(part, atlas, _means(part), "Mean score", has_values=len(part.domains) == 1)
 
 

@@ -66,9 +66,11 @@ def tables(part: Predicted, atlas: Atlas) -> Iterator[TitledTable]:
         (row["predictor"], row["direction"], row["answer"], _estimate(row, digits))
         for row in ([] if part.top_predictors is None else part.top_predictors.to_dicts())
     ]
-    schema = dict.fromkeys(("Predictor", "Direction", "Answer", heading), pl.String)
+    schema = dict.fromkeys(
+        (f"Predictor of {outcome(study)}", "Direction", "Answer", heading), pl.String
+    )
     yield TitledTable(
-        f"The strongest predictors of {outcome(study)}",
+        "The strongest predictors, and which way they work",
         pl.DataFrame(rows or [("None stands out", None, None, None)], schema, orient="row"),
         note="Other answers are held equal. The 95% interval is in brackets.",
     )
