@@ -268,3 +268,12 @@ def test_a_tree_of_indicators_names_the_picked_countrys_group():
     assert f"Japan is in group {own}" in said
     for code, group in study.groups.filter(pl.col("country") != "JPN").iter_rows():
         assert (atlas_of(study).name(code) in said) == (group == own)
+
+
+def test_a_large_group_is_counted_and_not_cut_short(study):
+    codes = ["DEU", *(f"X{number}" for number in range(29))]
+    numbers = [1] * 16 + [2] * 14
+    groups = pl.DataFrame({"country": codes, "group": numbers, "smallest_supported_group": numbers})
+    large = replace(study, groups=groups)
+    assert found(large, "profile_tree") == "The tree has reliable groups of 16 and 14 countries."
+    assert "Germany with the 15 others" in found(large, "profile_tree", "DEU")

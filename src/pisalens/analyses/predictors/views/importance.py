@@ -93,8 +93,8 @@ def where_first(
         for label in own.filter("is_clear", country=code, rank=1)["label"].head(1):
             others = firsts.filter(label=label)["first_in"].sum() - 1
             also = f"and in {others} of the other {countries - 1} countries"
-            if countries == 2:
-                also = "and in the other country"
+            if others == countries - 1:
+                also = "and in every other country" if others > 1 else "and in the other country"
             name = atlas.in_a_sentence(code)
             yield f"“{label}” comes first in {name}, {also if others else 'but nowhere else'}."
     elif firsts.height:

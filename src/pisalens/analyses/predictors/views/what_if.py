@@ -150,7 +150,10 @@ def directions(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterat
 def _in_all(study: PredictorsStudy, variable: str) -> str:
     """Count each direction among the countries where the variable clearly predicts."""
     codes = comparable_strengths(study).filter("is_clear", variable=variable)["country"]
-    found = Counter(_in_words(direction_of(curve_of(study, code, variable))) for code in codes)
+    told = [direction_of(curve_of(study, code, variable)) for code in codes]
+    # Beside directions along a scale, a difference between two answers is no exception to them.
+    along = [each for each in told if each.pattern not in (Pattern.DIFFERS, Pattern.UNCLEAR)]
+    found = Counter(map(_in_words, along if 2 * len(along) >= len(told) else told))
     counts = sorted(((-count, words) for words, count in found.items() if words))
     where = some_of(len(codes), study.sample.height)
     opening = f"“{in_full(study, variable)}” clearly predicts in {where}"

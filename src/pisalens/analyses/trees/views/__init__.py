@@ -27,11 +27,13 @@ def draw(study: TreeStudy, atlas: Atlas) -> Chart:
 
 def tables(study: TreeStudy, atlas: Atlas) -> Iterator[TitledTable]:
     names = pl.Series([*map(atlas.name, study.groups["country"])])
-    rows = study.groups.sort("group", names)
-    yield TitledTable(
-        "The indicators, group by group",
-        rows.join(study.indicators, "country", maintain_order="left"),
+    rows = study.groups.sort("group", names).join(
+        study.indicators, "country", maintain_order="left"
     )
+    # The page would give decimals to only the smaller values of an income.
+    large = [each for each in rows[:, 2:] if max(each.abs()) >= 1000]
+    whole = (pl.Series(each.name, [f"{value:,.0f}" for value in each]) for each in large)
+    yield TitledTable("The indicators, group by group", rows.with_columns(whole))
 
 
 def findings(study: TreeStudy, atlas: Atlas) -> Iterator[str]:

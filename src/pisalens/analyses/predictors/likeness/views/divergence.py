@@ -45,7 +45,7 @@ FIGURE = Figure(
     "How alike is each pair of countries?",
     "Each box is a pair of countries: the darker, the more alike they are in what predicts "
     "achievement. The darkest line is each country with itself. Alike countries stand next to each "
-    "other, so a group would show as a dark square along that line.",
+    "other, so a group would show as a dark block along that line.",
     draw,
     findings=findings_of(lambda *_: (), _is_drawn, alike.not_compared),
     is_diagnostic=True,

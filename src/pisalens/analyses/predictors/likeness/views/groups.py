@@ -7,6 +7,7 @@ from pisalens.analyses.predictors.reading import alike
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.trees.support import SUPPORTED
 from pisalens.analyses.trees.views.dendrogram import HOW_TO_READ, dendrogram
+from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure
 from pisalens.present.sentences import capitalised
@@ -73,6 +74,10 @@ def findings(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator
         yield f"The tree reliably parts {outside} from the other {len(widest)}{among}."
     elif code:
         yield _own_group(study, groups, atlas, code)
+    elif len(widest) > MOST_LISTED:
+        sizes = listing(sorted(map(len, groups), reverse=True))
+        what = "reliable groups" if len(groups) > 1 else "one reliable group"
+        yield f"The tree has {what} of {sizes} countries."
     elif telling := [each for each in groups if tuple(each) not in alike.overlapping(study)]:
         named = "; ".join(atlas.listed(each, MOST_LISTED) for each in telling)
         yield f"The tree reliably groups these countries: {named}."
@@ -86,6 +91,8 @@ def findings(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator
 def _own_group(study: PredictorsStudy, groups: list[list[str]], atlas: Atlas, code: str) -> str:
     name = atlas.in_a_sentence(code)
     others = [other for group in groups if code in group for other in group if other != code]
+    if len(others) > MOST_LISTED:
+        return f"The tree reliably groups {name} with the {len(others)} others on its branch."
     if peers := [other for other in others if (code, other) not in alike.overlapping(study)]:
         return f"The tree reliably groups {name} with {atlas.listed(peers, MOST_LISTED)}."
     if others:

@@ -43,7 +43,7 @@ def each_pair_once(study: PredictorsStudy) -> pl.DataFrame:
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart | None:
     if (pairs := alike.pairs_of(study)) is None or pairs.is_empty():
         return None
-    names = {code: atlas.name(code) for code in pairs["country"].unique()}
+    names = {code: atlas.name(code) for code in pairs["country"].unique(maintain_order=True)}
     first, second = (pl.col(side).replace(names) for side in ("country", "other"))
     is_shown = pl.col("rank") <= NEAREST
     own = about(pairs.filter(is_shown)).with_columns(name=second)
