@@ -21,7 +21,10 @@ def as_identifier(values: pl.Series) -> pl.Series:
         known = numbers.drop_nulls().to_numpy()
         if (known == np.floor(known)).all() and np.abs(known).max(initial=0) < 2**53:
             return numbers.cast(pl.Int64)
-    return values.cast(pl.String).str.replace(r"^0*(\d+)(\.0+)?$", "$1")
+    texts = values.cast(pl.String)
+    if not (texts.str.starts_with("0") | texts.str.contains(".", literal=True)).any():
+        return texts  # As PISA's strata are, which spares each row the pattern.
+    return texts.str.replace(r"^0*(\d+)(\.0+)?$", "$1")
 
 
 def look_rounded(values: pl.Series) -> bool:
