@@ -213,17 +213,17 @@ def test_several_models_stand_in_one_figure_without_intercept_or_fit(one):
     result = pisalens.regress(shifted(one, 60 * IS_GIRL), "math ~ ESCS", "math ~ ESCS + sex")
     points = next(rows for rows in rows_drawn(pisalens.plot(result)) if "series" in rows[0])
     assert [(row["series"], row["name"]) for row in points] == [
-        ("Model 1", "ESCS"),
-        ("Model 2", "ESCS"),
-        ("Model 2", "sex = Male"),
+        ("Model 1", "Socio-economic status (ESCS)"),
+        ("Model 2", "Socio-economic status (ESCS)"),
+        ("Model 2", "Sex = Male"),
     ]
-    assert re.search("Model 2.* higher with ESCS .* lower with sex = Male", said(result))
-    assert "compared with sex = Female" in views_of(result).figures["estimates"].caption_for(result)
+    assert re.search("Model 2.* higher with “Socio.* lower with “Sex = Male", said(result))
+    assert "compared with Sex = Female" in views_of(result).figures["estimates"].caption_for(result)
 
 
 def test_a_main_effect_beside_an_interaction_is_not_read_alone(one):
     text = said(pisalens.regress(one, "math ~ ESCS * sex"))
-    assert "above zero for ESCS" in text and "higher with" not in text
+    assert "above zero for “Socio" in text and "higher with" not in text
 
 
 @pytest.mark.parametrize("third", ["scie", "0 - scie"])

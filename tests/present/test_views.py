@@ -66,7 +66,7 @@ def test_each_of_several_variables_is_shown_as_it_is_alone(data, tmp_path, stati
     assert math_marks
     assert math_rows != read_rows
     assert shown("math,read") == (math_marks + read_marks, math_rows + read_rows)
-    assert {"math", "read"} <= texts(tmp_path / f"math,read/figures/{figure}.svg")
+    assert {"Mathematics", "Reading"} <= texts(tmp_path / f"math,read/figures/{figure}.svg")
 
 
 def test_no_p_value_shows_as_zero(data, tmp_path):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from pisalens.analyses.regression.term_names import KINDS, MODEL, R2
-from pisalens.analyses.statistic_axes import MODEL_AXES, is_slope
+from pisalens.analyses.statistic_axes import MODEL_AXES, is_product, is_slope
 from pisalens.engine.estimates import Row
 from pisalens.errors import listing
 from pisalens.language.nodes import split_expressions
@@ -25,7 +25,7 @@ from pisalens.present.figures.estimates import (
 )
 from pisalens.present.results import Result
 from pisalens.present.sentences import Tally, clear_sign, in_place, not_shown
-from pisalens.present.terms import Unit
+from pisalens.present.terms import Topic
 
 MOST_NAMED = 8
 
@@ -71,9 +71,10 @@ def _caption(result: Result) -> str:
         "the others are held equal. Right of zero it is higher, and left of zero lower.",
     ]
     if result.references:
-        pairs = (f"{name} = {label}" for name, label in result.references.items())
+        in_words = Topic.of(result).name
+        pairs = (f"{in_words(name)} = {label}" for name, label in result.references.items())
         sentences.append(f"Categories are compared with {listing(pairs, len(result.references))}.")
-    if any(map(_is_product, terms)):
+    if any(map(is_product, terms)):
         sentences.append(
             "A row with \u00d7 tells how one variable's coefficient changes with the other, so "
             "their own rows hold only where the other is zero or in its compared category."
@@ -81,10 +82,6 @@ def _caption(result: Result) -> str:
     if len(terms) > 1:
         sentences.append("Units differ, so a larger coefficient need not matter more.")
     return " ".join(filter(None, [*sentences, POINTS_AND_LINES, AGAINST_ZERO, left_out(result)]))
-
-
-def _is_product(term: str) -> bool:
-    return "\u00d7" in MODEL_AXES.words([term], Unit())[term].label
 
 
 def _last_model(result: Result) -> list[Row]:
@@ -118,7 +115,7 @@ def _findings(result: Result, atlas: Atlas) -> Iterator[str]:
         for term, row in terms.items():
             if wordings[term].is_key:
                 value = f"{row.pooled[0]:+z.{digits[term]}f}"
-                named.setdefault(clear_sign(row), []).append(f"{wordings[term].label} ({value})")
+                named.setdefault(clear_sign(row), []).append(f"“{wordings[term].label}” ({value})")
         opening = f"{in_place(own[0].country, atlas)}{among_group(group)}{_in_model(result)}"
         if named:
             yield f"{opening}, {'; '.join(_clauses(result, named, [*terms]))}."
@@ -129,9 +126,9 @@ def _findings(result: Result, atlas: Atlas) -> Iterator[str]:
 def _clauses(result: Result, named: dict[int, list[str]], terms: Sequence[str]) -> Iterator[str]:
     """Speak of the outcome only where each coefficient can be read by itself."""
     formulas = split_expressions(cast("str | Sequence[str]", result.run.settings["formula"]))
-    outcome = formulas[-1].partition("~")[0].strip()
+    outcome = Topic.of(result).name(formulas[-1].partition("~")[0].strip())
     subjects = {"linear": f"“{outcome}”", "logistic": f"the chance of “{outcome}”"}
-    is_entangled = any(_is_product(term) or "(" in term for term in terms if is_slope(term))
+    is_entangled = any(is_product(term) or "(" in term for term in terms if is_slope(term))
     if is_entangled or not (subject := subjects.get(_family(result))):
         claims = {
             1: "clearly above zero for",

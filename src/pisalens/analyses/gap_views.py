@@ -27,7 +27,7 @@ from pisalens.present.sentences import (
     size,
     unclear,
 )
-from pisalens.present.terms import Wording, unit_of_variable
+from pisalens.present.terms import Topic, Wording
 from pisalens.present.views import TitledTable, Views
 
 
@@ -55,7 +55,7 @@ def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
 def findings(result: Result, atlas: Atlas) -> Iterator[str]:
     comparison, alike = _compared(result, atlas)
     terms = [*dict.fromkeys(row.term for row in alike.rows)]
-    wordings = comparison.inner_wordings(terms, unit_of_variable(result))
+    wordings = comparison.inner_wordings(terms, Topic.of(result))
     own = {term: wordings.get(comparison.split(term).term) for term in terms}
     keys = {term: wording for term, wording in own.items() if wording and wording.is_key}
     code = atlas.sole_country

@@ -11,7 +11,7 @@ from pisalens.analyses.statistic_axes import AXES, OWN_FUNCTION, percentile_word
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE, Row
 from pisalens.present.atlas import Atlas
 from pisalens.present.sentences import name_in_a_sentence
-from pisalens.present.terms import Axes, Unit, Wording
+from pisalens.present.terms import Axes, Topic, Unit, Wording
 
 EACH_COUNTRY = "Each country"
 _MINUS = " - "
@@ -91,16 +91,16 @@ class Comparison:
             return f"the {one}", f"than the {other}"
         return phrase, f"for “{one}” than for “{other}”"
 
-    def inner_wordings(self, terms: Sequence[str], unit: Unit) -> dict[str, Wording]:
-        return self.inner.words([*dict.fromkeys(self.split(term).term for term in terms)], unit)
+    def inner_wordings(self, terms: Sequence[str], topic: Topic) -> dict[str, Wording]:
+        return self.inner.words([*dict.fromkeys(self.split(term).term for term in terms)], topic)
 
 
 def _are_percentiles(sides: Sequence[str]) -> bool:
     return all(percentile_words(side, Unit()).label.endswith(" percentile") for side in sides)
 
 
-def _words(comparison: Comparison, terms: Sequence[str], unit: Unit) -> dict[str, Wording]:
-    inner, found = comparison.inner_wordings(terms, unit), {}
+def _words(comparison: Comparison, terms: Sequence[str], topic: Topic) -> dict[str, Wording]:
+    inner, found = comparison.inner_wordings(terms, topic), {}
     for term in terms:
         sides, what = comparison.split(term)
         if own := inner.get(what):

@@ -12,14 +12,26 @@ from pisalens.analyses.equity.inclusion import BETWEEN_SCHOOLS, SOCIAL_INCLUSION
 from pisalens.analyses.equity.request import GAP, MEAN_OF_ALL, QUARTERS
 from pisalens.analyses.multilevel import terms as two_levels
 from pisalens.analyses.regression.term_names import KINDS, R2, R2_WITHIN
+from pisalens.present.manuscript.names import TIMES
 from pisalens.present.results import Result
 from pisalens.present.sentences import capitalised, ordinal
-from pisalens.present.terms import NO_TERM, PERCENT, Axes, Unit, Wording, one_by_one, own_words
+from pisalens.present.terms import (
+    NO_TERM,
+    PERCENT,
+    Axes,
+    Topic,
+    Unit,
+    Wording,
+    one_by_one,
+    own_words,
+)
 
 _PERCENTILE = re.compile(r"p(\d+(?:\.\d+)?)")
 _KEY_PERCENTILES = ("p10", "p50", "p90")
 _OR_ABOVE = " or above"
-_CATEGORY = re.compile(r"\[([^\[\]]*)\]")
+_CATEGORY = re.compile(r"([^\[]+)\[(.*)\]", re.DOTALL)
+_COLON = re.compile(r":(?![^\[]*\])")
+"""A colon that is not within a category's label."""
 
 
 def percentile_words(term: str, unit: Unit) -> Wording:
@@ -40,7 +52,7 @@ def _correlation_words(term: str, unit: Unit) -> Wording:
     return Wording(f"{term.title()}'s correlation", "the correlation")
 
 
-def _level_words(terms: Sequence[str], unit: Unit) -> dict[str, Wording]:
+def _level_words(terms: Sequence[str], topic: Topic) -> dict[str, Wording]:
     """Single out the shares below the baseline and at the top, and give the top level only once."""
     words = {}
     for term in terms:
@@ -105,20 +117,42 @@ def is_slope(term: str) -> bool:
     return not (is_of_model or term.endswith("Intercept"))
 
 
-def _model_words(term: str, unit: Unit) -> Wording:
+def _model_words(terms: Sequence[str], topic: Topic) -> dict[str, Wording]:
+    return {term: _of_model(term, topic) for term in terms}
+
+
+def is_product(term: str) -> bool:
+    """Tell whether a term is that of an interaction."""
+    return any(not piece.startswith(" ") for piece in _COLON.split(term)[1:])
+
+
+def _in_words(term: str, topic: Topic) -> str:
+    """Word a term such as `p10: ESCS:sex[Male]`. A colon without a space joins a product."""
+    label = ""
+    for place, piece in enumerate(pieces := _COLON.split(term)):
+        if place:
+            label += ": " if piece.startswith(" ") else TIMES
+        piece = piece.strip()
+        if found := _CATEGORY.fullmatch(piece):
+            label += f"{topic.name(found[1])} = {found[2]}"
+        elif _PERCENTILE.fullmatch(piece) and place + 1 < len(pieces):
+            label += percentile_words(piece, Unit()).label
+        else:
+            label += topic.name(piece)
+    return label
+
+
+def _of_model(term: str, topic: Topic) -> Wording:
     if term in _OF_THE_MODEL:
         label, own_unit = _OF_THE_MODEL[term]
         return Wording(capitalised(label), f"the {label}", own_unit, is_key=False)
     if term.startswith("var("):
-        label = f"variance between schools in the coefficient of {term[4:-1]}"
+        label = f"variance between schools in the coefficient of {_in_words(term[4:-1], topic)}"
         return Wording(capitalised(label), f"the {label}", is_key=False)
     if term.startswith("cov("):
         label = f"covariance across schools of {term[4:-1]}"
         return Wording(capitalised(label), f"the {label}", is_key=False)
-    label = _CATEGORY.sub(r" = \1", re.sub(r"(?<=\S):(?=\S)(?![^\[]*\])", " \u00d7 ", term))
-    label = re.sub(
-        r"(^|: )p([\d.]+): ", lambda m: f"{m[1]}{ordinal(float(m[2]))} percentile: ", label
-    )
+    label = _in_words(term, topic)
     is_key = is_slope(term) and term.partition(": ")[0] not in KINDS
     return Wording(
         label, f"the coefficient of “{label}”" if is_key else f"“{label}”", is_key=is_key
@@ -147,9 +181,7 @@ _IS_LEVEL = (
     | _TERM.is_in([*_OF_THE_MODEL])
     | _TERM.str.contains(r"^(var\(|predicted: |percent missing: )")
 )
-MODEL_AXES = Axes(
-    is_contrast=~_IS_LEVEL, has_own_scales=True, words=one_by_one(_model_words), more_digits=1
-)
+MODEL_AXES = Axes(is_contrast=~_IS_LEVEL, has_own_scales=True, words=_model_words, more_digits=1)
 MEAN_AXES = Axes(question="How high is the mean?")
 AXES = {
     "mean": MEAN_AXES,

@@ -1,6 +1,6 @@
 """The views of any table of estimates: its figure with intervals, and the table itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import polars as pl
@@ -10,7 +10,7 @@ from pisalens.present.atlas import Atlas
 from pisalens.present.cells import in_order, table_digits, without_empty_columns
 from pisalens.present.figures.estimates import estimates_figure
 from pisalens.present.results import Result
-from pisalens.present.terms import Axes, Unit, Wording, one_by_one
+from pisalens.present.terms import Axes, Topic, Unit, Wording, one_by_one
 from pisalens.present.views import TitledTable, Views
 
 
@@ -40,11 +40,19 @@ def plain_table(axes: Axes, result: Result, atlas: Atlas) -> Iterator[TitledTabl
         pl.Series("P-value", p_values, pl.String),
     )
     by_value = table["estimate"] if is_one_term and not result.by else None
+    frame = frame.rename(_headings_of_groups(result, frame.columns))
     frame, order = in_order(frame, atlas, by_value)
     yield TitledTable(result.title + order, without_empty_columns(frame))
 
 
 _HEADINGS = ("Standard error", "95% interval")
+
+
+def _headings_of_groups(result: Result, taken: Sequence[str]) -> dict[str, str]:
+    """Head each grouping by its variable's label, unless two columns would then share a name."""
+    headings = {name: Topic.of(result).name(name) for name in result.by}
+    every = [headings.get(name, name) for name in taken]
+    return headings if len(set(every)) == len(every) else {}
 
 
 def _texts(row: dict[str, float | None], digits: int) -> tuple[str | None, ...]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TypeVar
 
+from pisalens.present.manuscript.names import Names
 from pisalens.present.report import Part
 from pisalens.present.results import Result
 
@@ -18,9 +19,14 @@ def by_variable(part: Part) -> dict[str, Part]:
     return {name: _of_variable(part, name) for name in names}
 
 
-def labelled(name: str, text: str) -> str:
+def named(part: Part, name: str) -> str:
+    """Put one of a result's variables into words."""
+    return Names(part, {}).variable(name) if isinstance(part, Result) else name
+
+
+def labelled(part: Part, name: str, text: str) -> str:
     """Put a variable's name before a title or a sentence, if it has one."""
-    return f"{name}: {text}" if name else text
+    return f"{named(part, name)}: {text}" if name else text
 
 
 def _of_variable(result: Result, name: str) -> Result:

@@ -12,7 +12,7 @@ from pisalens.files import atomic
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, finish, own_title
 from pisalens.present.figures.picked import for_country
-from pisalens.present.per_variable import by_variable
+from pisalens.present.per_variable import by_variable, named
 from pisalens.present.rendering import FORMATS, Specification, render
 from pisalens.present.report import Document, Part
 from pisalens.present.results import Study
@@ -75,7 +75,7 @@ def _draw(figure: Figure[Part], part: Part, atlas: Atlas) -> Chart | None:
         if not name:
             return drawn
         if drawn is not None:
-            heading = " · ".join(filter(None, [name, own_title(drawn)]))
+            heading = " · ".join(filter(None, [named(part, name), own_title(drawn)]))
             title = alt.Title(heading, fontSize=13, anchor="start", frame="bounds", offset=8)
             panels.append(drawn.properties(title=title))
     if not panels:

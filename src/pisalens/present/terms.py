@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pisalens.present.manuscript.names import Names
 from pisalens.present.results import Result
 from pisalens.present.sentences import digits_for
 
@@ -56,12 +57,25 @@ def own_words(term: str, unit: Unit) -> Wording:
     return Wording(term, f"“{term}”")
 
 
-Words = Callable[[Sequence[str], Unit], dict[str, Wording]]
-"""It words some terms, given the unit of the variable. A term that it leaves out is not shown."""
+class Topic(NamedTuple):
+    """What the words for a result's terms depend on."""
+
+    unit: Unit
+    """That of its variable."""
+    name: Callable[[str], str]
+    """It puts a variable or an expression into words."""
+
+    @classmethod
+    def of(cls, result: Result) -> "Topic":
+        return cls(unit_of_variable(result), Names(result, {}).variable)
+
+
+Words = Callable[[Sequence[str], Topic], dict[str, Wording]]
+"""It words some terms. A term that it leaves out is not shown."""
 
 
 def one_by_one(word: Callable[[str, Unit], Wording]) -> Words:
-    return lambda terms, unit: {term: word(term, unit) for term in terms}
+    return lambda terms, topic: {term: word(term, topic.unit) for term in terms}
 
 
 PLAIN_WORDS = one_by_one(own_words)
@@ -90,7 +104,7 @@ class Axes:
     def wordings(self, result: Result) -> dict[str, Wording]:
         """Word each of the result's terms that is to be shown, in order."""
         terms = [*dict.fromkeys(row.term for row in result.rows)]
-        return self.words(terms, unit_of_variable(result))
+        return self.words(terms, Topic.of(result))
 
     def contrasts(self, terms: Iterable[str]) -> set[str]:
         """Pick the terms that are read against zero."""

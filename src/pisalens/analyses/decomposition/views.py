@@ -6,6 +6,7 @@ import altair as alt
 import polars as pl
 
 from pisalens.analyses.decomposition.arithmetic import EXPLAINED, GAP, PART, UNEXPLAINED
+from pisalens.analyses.statistic_axes import MODEL_AXES
 from pisalens.engine.estimates import Row
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import (
@@ -35,12 +36,12 @@ from pisalens.present.figures.estimates import POINTS_AND_LINES, valued_interval
 from pisalens.present.results import Result
 from pisalens.present.sentences import (
     amount,
-    capitalised,
     clear_sign,
     digits_for,
     in_place,
     not_shown,
 )
+from pisalens.present.terms import Topic
 from pisalens.present.views import TitledTable, Views
 
 LIGHT_GREY = "#c3cad2"
@@ -58,7 +59,7 @@ def draw_bars(result: Result, atlas: Atlas) -> Chart | None:
     # The bars must add up, which they cannot where a variable's part is unknown.
     is_complete = frame["term"].is_in(terms).sum() == len(terms) * gaps.height
     terms = terms if is_complete and len(terms) <= MOST_COLOURED else [EXPLAINED]
-    labels = {term: _label(term) for term in (*terms, UNEXPLAINED)}
+    labels = {term: _label(term, result) for term in (*terms, UNEXPLAINED)}
     value = pl.col("estimate")
     end = value.cum_sum().over("name", value > 0)
     parts = (
@@ -92,7 +93,10 @@ def draw_parts(result: Result, atlas: Atlas) -> Chart | None:
     if not 0 < len(series) <= MOST_COMPARED:
         return None
     terms = sorted(frame["term"].unique(maintain_order=True), key=UNEXPLAINED.__eq__)
-    labels = {t: f"of which by {_label(t)}" if t.startswith(PART) else _label(t) for t in terms}
+    labels = {
+        t: f"of which by {_label(t, result)}" if t.startswith(PART) else _label(t, result)
+        for t in terms
+    }
     texts = number_texts(frame, dict.fromkeys(terms, _digits(result)))
     frame, name = one_at_a_time(
         frame.with_columns(texts, name=pl.col("term").replace(labels)), atlas
@@ -119,8 +123,11 @@ def _variables(result: Result) -> list[str]:
     return [term for term in terms if not any(term.startswith(f"{own}[") for own in terms)]
 
 
-def _label(term: str) -> str:
-    return term.removeprefix(PART) if term.startswith(PART) else term.capitalize()
+def _label(term: str, result: Result) -> str:
+    if not term.startswith(PART):
+        return term.capitalize()
+    name = term.removeprefix(PART)
+    return MODEL_AXES.words([name], Topic.of(result))[name].label
 
 
 def _axis_title(result: Result) -> str:
@@ -134,7 +141,8 @@ def _in_words(comparison: str) -> str:
 
 def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
     terms = {
-        row.term: capitalised(row.term.replace(PART, "explained by ", 1)) for row in result.rows
+        term: ("Explained by " if term.startswith(PART) else "") + _label(term, result)
+        for term in dict.fromkeys(row.term for row in result.rows)
     }
     frame = pivot_terms(result, terms, _digits(result) + 1, atlas).rename({"Group": "Comparison"})
     yield TitledTable("The gap and its parts (standard error)", frame)

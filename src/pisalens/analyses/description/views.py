@@ -27,7 +27,7 @@ from pisalens.present.figures.base import (
     with_interval,
 )
 from pisalens.present.figures.estimates import estimates_figure, left_out
-from pisalens.present.per_variable import by_variable
+from pisalens.present.per_variable import by_variable, named
 from pisalens.present.results import Result
 from pisalens.present.terms import Axes
 from pisalens.present.views import TitledTable, Views
@@ -92,7 +92,7 @@ def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
         headings = {MISSING: "Missing (%)"} | (
             {"mean": "Mean", "sd": "Standard deviation"} if _is_number(own) else {}
         )
-        variable = name or own.title.rpartition(": ")[0]
+        variable = named(result, name) or own.title.rpartition(": ")[0]
         digits = table_digits(own.rows)
         for row in own.rows:
             group = ", ".join(row.group) or "All"

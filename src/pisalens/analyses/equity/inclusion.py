@@ -37,7 +37,7 @@ class Inclusion:
 
     @property
     def note(self) -> str:
-        terms, data = f"{BETWEEN_SCHOOLS} and {SOCIAL_INCLUSION}", self._query.data
+        terms, data = "the shares between and within schools", self._query.data
         if self._modal:
             return f"In {data.title}, {terms} cover the schools of the modal ISCED level."
         return f"In {data.title}, {terms} cover all schools, as the data give no ISCED level."

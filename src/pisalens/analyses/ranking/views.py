@@ -28,7 +28,7 @@ from pisalens.present.sentences import (
 from pisalens.present.terms import POINTS, unit_of_variable
 from pisalens.present.views import TitledTable, Views
 
-PEER_BAND = "#e3eef7"
+PEER_BAND = "#c6dbef"
 
 
 def draw(result: Result, atlas: Atlas) -> Chart | None:
@@ -48,7 +48,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
     of_first = about(peers.filter(country=peers["country"][0]), ALL_COUNTRIES)
     bands = chart(pl.concat([about(peers), of_first]), "name", "meaning")
     colour = alt.Fill("meaning:N", scale=alt.Scale(range=[PEER_BAND]), title=None)
-    drawn.layer = [bands.mark_rect(aria=False).encode(y=y, fill=colour), *drawn.layer]
+    drawn.layer = [bands.mark_rect(opacity=0.45, aria=False).encode(y=y, fill=colour), *drawn.layer]
     return drawn
 
 

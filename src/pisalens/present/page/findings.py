@@ -26,7 +26,7 @@ PartFindings = dict[str, dict[str, Found]]
 
 def findings(chapter: Chapter, atlas: Atlas) -> list[str]:
     return [
-        labelled(name, sentence)
+        labelled(part, name, sentence)
         for part in chapter.parts
         for name, own in by_variable(part).items()
         for sentence in views_of(part).every_finding(own, atlas)
@@ -42,7 +42,7 @@ def findings_for_each(part: Part, atlas: Atlas, choices: Sequence[str]) -> PartF
         for code in choices:
             focused = replace(atlas, focus=code or None)
             lists = [
-                [labelled(name, sentence) for sentence in write(own, focused)]
+                [labelled(part, name, sentence) for sentence in write(own, focused)]
                 for name, own in variables.items()
             ]
             every = [sentence for each in lists for sentence in each]

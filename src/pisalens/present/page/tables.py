@@ -41,7 +41,7 @@ class PageTable:
 def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
     views = views_of(part)
     return [
-        _page_table(table._replace(title=labelled(name, table.title)), atlas)
+        _page_table(table._replace(title=labelled(part, name, table.title)), atlas)
         for name, own in ({"": part} if views.joins_variables else by_variable(part)).items()
         for table in views.tables(own, atlas)
         if table.frame.height

@@ -54,7 +54,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
 def caption(result: Result) -> str:
     text = (
         "Each point is a country. The higher it lies, the better its results. The further left, "
-        "the less they depend on the family's social and economic background."
+        "the less they go with the family's social and economic background."
     )
     atlas = Atlas(result.country_names)
     if average := average_among(sound_by_country(result, STRENGTH).values(), atlas):

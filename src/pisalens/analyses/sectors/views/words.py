@@ -11,6 +11,7 @@ from pisalens.analyses.sectors.study import SectorsStudy
 from pisalens.analyses.sectors.tables import POOLED
 from pisalens.analyses.sectors.views.phrases import Finding, cautious_p_values, count_clear, when
 from pisalens.engine.estimates import SMALL_CELL
+from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.sentences import Tally
 
@@ -58,6 +59,14 @@ def _gaps_of_country(study: SectorsStudy, code: str, opening: str) -> str:
     if gaps.filter(pl.col("flag").is_null(), gap=RAW).is_empty():
         reason = why_not_compared(study, code)
         return f"{opening}, public and private schools are not compared: {reason}."
+    found = {row["gap"]: Finding.of(row) for row in gaps.iter_rows(named=True) if not row["flag"]}
+    if len(found) == gaps.height > 1 and not any(gap.is_clear for gap in found.values()):
+        ways = (
+            f"{GAPS[n].lower()} {gap.in_brackets(gap.score_digits)}" for n, gap in found.items()
+        )
+        return (
+            f"{opening}, private schools do not differ clearly from public ones: {listing(ways)}."
+        )
     sentences = []
     for row, p_value in zip(gaps.iter_rows(named=True), cautious_p_values(gaps), strict=True):
         among = opening if row["gap"] == RAW else GAPS[row["gap"]]

@@ -10,7 +10,7 @@ from pisalens.analyses.statistic_axes import AXES, OWN_FUNCTION, wrapped_statist
 from pisalens.engine.estimates import Row
 from pisalens.present.atlas import Atlas
 from pisalens.present.results import Result
-from pisalens.present.terms import Axes, Wording, unit_of_variable
+from pisalens.present.terms import Axes, Topic, Wording
 
 _TERM = re.compile(r"(?P<year>\d+)(?: - (?P<since>\d+))?(?:: (?P<term>.*))?", re.DOTALL)
 MOST_LINES = 6
@@ -58,7 +58,7 @@ class Course:
     @cached_property
     def wordings(self) -> dict[str, Wording]:
         terms = [*dict.fromkeys(row.term for row in self.rows)]
-        return self.axes.words(terms, unit_of_variable(self.result))
+        return self.axes.words(terms, Topic.of(self.result))
 
     @cached_property
     def keys(self) -> dict[str, Wording]:
