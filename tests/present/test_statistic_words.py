@@ -204,6 +204,17 @@ def test_groups_that_chance_could_part_are_said_to_be_so(one, shift):
     assert ("Chance alone" in said(result)) == (not shift)
 
 
+def test_the_groups_of_a_condition_are_called_after_it(one):
+    for statistic in (pisalens.mean, pisalens.gap):
+        text = said(statistic(one, "math", by="ESCS > 0"))
+        assert re.search("for “ESCS > 0” .*for “not ESCS > 0”", text) and "true" not in text
+
+
+def test_a_standardised_score_is_not_in_points(one):
+    assert "points" not in said(pisalens.gap(one, "z(math)", by="ESCS > 0"))
+    assert "points" in said(pisalens.gap(one, "math", by="ESCS > 0"))
+
+
 def test_a_difference_of_two_results_is_not_called_a_mean(one):
     data = pisalens.load(one)
     assert "the difference in" in said(pisalens.mean(data, "math") - pisalens.mean(data, "read"))

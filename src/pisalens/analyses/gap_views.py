@@ -32,7 +32,7 @@ from pisalens.present.views import TitledTable, Views
 
 
 def _compared(result: Result, atlas: Atlas) -> tuple[Comparison, Result]:
-    comparison = Comparison(wrapped_statistic(result), atlas)
+    comparison = Comparison.of(wrapped_statistic(result), result, atlas)
     return comparison, replace(result, rows=tuple(comparison.alike(result.rows)))
 
 

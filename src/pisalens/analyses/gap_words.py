@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self, cast
 
 import polars as pl
 
 from pisalens.analyses.statistic_axes import AXES, OWN_FUNCTION, percentile_words
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE, Row
+from pisalens.language.nodes import split_expressions
+from pisalens.options import Names
 from pisalens.present.atlas import Atlas
+from pisalens.present.results import Result
 from pisalens.present.sentences import name_in_a_sentence
 from pisalens.present.terms import Axes, Topic, Unit, Wording
 
@@ -30,6 +33,13 @@ class Comparison:
 
     statistic: str
     atlas: Atlas
+    grouping: str
+    """The expression whose groups are compared, if groups are."""
+
+    @classmethod
+    def of(cls, statistic: str, result: Result, atlas: Atlas) -> Self:
+        by = split_expressions(cast(Names, result.run.settings.get("by")))
+        return cls(statistic, atlas, by[0] if by else "")
 
     @property
     def inner(self) -> Axes:
@@ -73,6 +83,8 @@ class Comparison:
             return [sides]
         if self.is_of_places(sides):
             return [*map(self.atlas.name, parts)]
+        if set(parts) == {"true", "false"}:
+            return [self.grouping if part == "true" else f"not {self.grouping}" for part in parts]
         return (
             [percentile_words(part, Unit()).label for part in parts]
             if _are_percentiles(parts)

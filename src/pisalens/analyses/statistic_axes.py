@@ -135,8 +135,8 @@ def _in_words(term: str, topic: Topic) -> str:
         piece = piece.strip()
         if found := _CATEGORY.fullmatch(piece):
             label += f"{topic.name(found[1])} = {found[2]}"
-        elif _PERCENTILE.fullmatch(piece) and place + 1 < len(pieces):
-            label += percentile_words(piece, Unit()).label
+        elif all(map(_PERCENTILE.fullmatch, ends := piece.split(" - "))) and pieces[place + 1 :]:
+            label += " minus ".join(percentile_words(end, Unit()).label for end in ends)
         else:
             label += topic.name(piece)
     return label

@@ -52,6 +52,8 @@ def of_term(rows: Sequence[Row], wording: Wording, atlas: Atlas) -> Iterator[str
             f"{in_place(own.country, atlas)}, {wording.phrase} is {amount(own, digits, unit)}"
             f"{beside_average(own, average, atlas, digits, unit)}."
         )
+    elif len(values := {f"{row.pooled[0]:z.{digits}f}" for row in countries}) == 1:
+        yield capitalised(f"{wording.phrase} is {values.pop()}{unit} everywhere.")
     elif countries:
         text = f"{wording.phrase} runs {extremes(countries, atlas, digits, unit)}"
         if average:

@@ -13,6 +13,8 @@ Each = TypeVar("Each")
 
 def by_variable(part: Part) -> dict[str, Part]:
     """Split a result by the names of its variables. Any other stays whole, under no name."""
+    if isinstance(part, Result):
+        part = _with_conditions_named(part)
     if not isinstance(part, Result) or COLUMN not in part.by:
         return {"": part}
     names = part.table[COLUMN].unique(maintain_order=True)
@@ -27,6 +29,21 @@ def named(part: Part, name: str) -> str:
 def labelled(part: Part, name: str, text: str) -> str:
     """Put a variable's name before a title or a sentence, if it has one."""
     return f"{named(part, name)}: {text}" if name else text
+
+
+def _with_conditions_named(result: Result) -> Result:
+    """Call the two groups of a condition after it, since `true` alone tells a reader nothing."""
+    labels = [
+        {"true": name, "false": f"not {name}"} if set(own) <= {"true", "false"} else {}
+        for name, own in zip(result.by, result.groups, strict=False)
+    ]
+    if not any(labels) or len(labels) < len(result.by):
+        return result
+    rows = (
+        replace(row, group=tuple(map(dict.get, labels, row.group, row.group)))
+        for row in result.rows
+    )
+    return replace(result, rows=tuple(rows))
 
 
 def _of_variable(result: Result, name: str) -> Result:

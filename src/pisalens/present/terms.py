@@ -44,7 +44,7 @@ class Wording(NamedTuple):
 
 def unit_of_variable(result: Result) -> Unit:
     """Scores are in points. An expression of them, such as a z-score, has a far shorter scale."""
-    return POINTS if result.is_of_scores and digits_for(result.rows[:50]) < 2 else Unit()
+    return POINTS if result.is_of_scores and not digits_for(result.rows[:50]) else Unit()
 
 
 def own_words(term: str, unit: Unit) -> Wording:

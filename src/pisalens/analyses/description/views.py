@@ -48,7 +48,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
         text=pl.format("{}% missing", pl.col("estimate").round(1))
     )
     shares = chart(missing, "name", "text", "tip").mark_text(align="left", dx=8, color=GREY)
-    return alt.layer(*layers, shares.encode(x=alt.value(WIDTH), y=y, text="text:N")).properties(
+    return alt.layer(*layers, shares.encode(x=alt.value("width"), y=y, text="text:N")).properties(
         title=sole_place(frame, atlas), width=WIDTH, height=row_height(len(names)) * len(names)
     )
 

@@ -3,6 +3,7 @@
 import altair as alt
 import polars as pl
 
+from pisalens.analyses.statistic_axes import MODEL_AXES
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import sound_rows
 from pisalens.present.figures.base import (
@@ -17,6 +18,7 @@ from pisalens.present.figures.base import (
 from pisalens.present.figures.estimates import MOST_PANELS, heading
 from pisalens.present.figures.picked import ALL_COUNTRIES, about
 from pisalens.present.results import Result
+from pisalens.present.terms import Topic
 
 MOST_BANDS = 6
 _QUANTILE = r"^p(?<x>[\d.]+): (?<panel>.*)$"
@@ -26,6 +28,8 @@ _PREDICTION = r"^(?:(?<panel>.*?): )?(?<axis>.+?) = (?<x>-?[\d.]+(?:e[+-]\d+)?)(
 def quantiles(result: Result, atlas: Atlas) -> alt.ConcatChart | None:
     """A panel for each coefficient but the intercept, unless there is no other."""
     frame = _parsed(result, _QUANTILE).with_columns(rest=pl.lit(None, pl.String))
+    words = MODEL_AXES.words(frame["panel"].unique().to_list(), Topic.of(result))
+    frame = frame.with_columns(pl.col("panel").replace({t: own.label for t, own in words.items()}))
     slopes = frame.filter(pl.col("panel") != "Intercept")
     frame = frame if slopes.is_empty() else slopes
     return _panels(frame, atlas, "Percentile of the outcome", has_zero=not slopes.is_empty())
@@ -36,7 +40,8 @@ def predictions(result: Result, atlas: Atlas) -> alt.ConcatChart | None:
     frame = _parsed(result, _PREDICTION).with_columns(pl.col("panel").fill_null(""))
     if frame.is_empty() or frame.height < sum(row.is_sound for row in result.rows):
         return None
-    drawn = _panels(frame, atlas, frame["axis"][0], has_zero=False, measure="Predicted outcome")
+    axis = Topic.of(result).name(frame["axis"][0])
+    drawn = _panels(frame, atlas, axis, has_zero=False, measure="Predicted outcome")
     return drawn.resolve_scale(y="shared") if drawn else None
 
 

@@ -42,7 +42,7 @@ class Course:
         name, _, inner = wrapped_statistic(result).partition(":")
         axes = AXES.get(name, OWN_FUNCTION)
         if name == "gap":
-            comparison = Comparison(inner or "mean", atlas)
+            comparison = Comparison.of(inner or "mean", result, atlas)
             axes, rows = comparison.axes, comparison.alike(rows)
         latest = max(int(own["year"]) for own in parts)
         return cls(result, axes, rows, [bool(own["since"]) for own in parts], latest)
