@@ -39,7 +39,8 @@ class Comparison:
     @classmethod
     def of(cls, statistic: str, result: Result, atlas: Atlas) -> Self:
         by = split_expressions(cast(Names, result.run.settings.get("by")))
-        return cls(statistic, atlas, by[0] if by else "")
+        compared = [text for text in by if {text, f"{text}_group"}.isdisjoint(result.by)]
+        return cls(statistic, atlas, compared[-1] if compared else "")
 
     @property
     def inner(self) -> Axes:
