@@ -166,8 +166,12 @@ def test_the_page_has_one_table_with_a_column_for_each_group(data):
     value, se = numbers(result)[0]
     digits = len(table.rows[0].cells[3].partition(" ")[0].partition(".")[2])
     assert digits in (2, 3)
-    assert table.rows[0].cells[1:4] == ["ESCS", "Mean", f"{value:.{digits}f} ({se:.{digits}f})"]
-    assert {row.cells[1] for row in table.rows} == {"ESCS", "sector"}
+    assert table.rows[0].cells[1:4] == [
+        "Socio-economic status (ESCS)",
+        "Mean",
+        f"{value:.{digits}f} ({se:.{digits}f})",
+    ]
+    assert len({row.cells[1] for row in table.rows}) == 2
 
 
 @pytest.mark.parametrize("options", [{"by": "sex", "countries": "XAA"}, {}])

@@ -206,7 +206,7 @@ def test_the_link_error_falls_on_predictions_and_not_on_slopes(cycles):
     [
         ("math ~ ESCS", {"family": "quantile"}, "at each percentile", "Percentile of the outcome"),
         ("math ~ ESCS * sex", {"predict": "sex,ESCS"}, "Predicted values", "sex = Male"),
-        ("math ~ sex", {"predict": "sex"}, "Predicted values", "sex = Male"),
+        ("math ~ sex", {"predict": "sex"}, "Predicted values", "Sex = Male"),
         ("math > 450 ~ ESCS + sex", {"odds": True}, "Odds ratios", "log scale"),
         (["math ~ ESCS", "math ~ ESCS | school"], {}, "Which variables go with", "Model 2"),
     ],

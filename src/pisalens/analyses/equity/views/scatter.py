@@ -7,7 +7,7 @@ import polars as pl
 from pisalens.analyses.equity.request import MEAN_OF_ALL
 from pisalens.present.atlas import Atlas
 from pisalens.present.cells import sound_rows
-from pisalens.present.figures.base import NARROW_WIDTH, Chart, Figure
+from pisalens.present.figures.base import Chart, Figure
 from pisalens.present.figures.scatter import Axis, country_points
 from pisalens.present.results import Result
 from pisalens.present.sentences import (
@@ -41,10 +41,9 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
     detail = pl.format(
         "mean {}, {}% goes with background", pl.col("score").round(1), pl.col(STRENGTH).round(1)
     )
-    width = NARROW_WIDTH - 70 if atlas.is_narrow else WIDTH
     return country_points(
         atlas.named(points.filter(is_country), detail),
-        Axis(STRENGTH, "Percent of the differences that goes with background", width),
+        Axis(STRENGTH, "Percent of the differences that goes with background", WIDTH),
         Axis("score", own_words("mean", unit_of_variable(result)).label, HEIGHT),
         points.filter(~is_country).drop("country"),
         atlas,
