@@ -27,8 +27,13 @@ def jit(
     fastmath: bool = False,
     error_model: Literal["python", "numpy"] = "python",
     inline: Literal["never", "always"] = "never",
+    allocates: bool = True,
 ) -> Callable[[Callable[..., Any]], Any]:
-    """As `njit`, without the GIL, and keeping the machine code if there is a folder for it."""
+    """As `njit`, without the GIL, and keeping the machine code if there is a folder for it.
+
+    A function that `allocates` no array need not count references to any, which slows
+    tight loops.
+    """
 
     def decorate(function: Callable[..., Any]) -> Any:
         compiled = njit(  # type: ignore[call-overload]
@@ -36,6 +41,7 @@ def jit(
             fastmath=fastmath,
             error_model=error_model,
             inline=inline,
+            _nrt=allocates,
             no_cfunc_wrapper=True,  # Nothing calls these from C, and the wrapper takes time.
         )(function)
         # numba raises this if it can write neither beside the source nor in the user's home.
