@@ -97,7 +97,7 @@ def run_tasks(
     cores = core_count(jobs)
     results: dict[Name, Outcome | Failure] = {}
     folder = cache_folder()
-    places = {name: _place(task, folder) for name, task in tasks.items() if folder and task.keep}
+    places = _places(tasks, folder) if folder else {}
     for name, place in places.items():
         # A checkpoint that is absent or unreadable is simply computed again.
         if (kept := recall(place)) is not None:
@@ -218,8 +218,16 @@ def code_version() -> str:
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
-def _place(task: Task[Outcome], folder: Path) -> Path:
+def _places(tasks: Mapping[Name, Task[Outcome]], folder: Path) -> dict[Name, Path]:
+    """Name the file of each result that may be kept, after all that it depends on."""
     import joblib
 
-    key = joblib.hash((task.function, task.arguments, code_version()), hash_name="sha1")
-    return folder / TASKS / f"{key}.pickle"
+    kept = {name: task for name, task in tasks.items() if task.keep}
+    # Many tasks share their largest arguments, so each is digested once.
+    arguments = {id(each): each for task in kept.values() for each in task.arguments}
+    digests = {key: joblib.hash(each, hash_name="sha1") for key, each in arguments.items()}
+    places = {}
+    for name, task in kept.items():
+        parts = (task.function, code_version(), *(digests[id(each)] for each in task.arguments))
+        places[name] = folder / TASKS / f"{hashlib.sha1(repr(parts).encode()).hexdigest()}.pickle"
+    return places

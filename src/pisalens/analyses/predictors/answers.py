@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from pisalens.analyses.predictors.features import Feature
 from pisalens.analyses.predictors.problem import Problem, Totals
 from pisalens.analyses.study import TableRow
 from pisalens.design.estimate import Estimate
-from pisalens.design.pooling import Floats, Positions, Replication
+from pisalens.design.pooling import Floats, Positions, Replication, of_students
 from pisalens.engine.sample import is_small
 
 NO_ANSWER, NO_ANSWER_LABEL = "no_answer", "No answer"
@@ -39,13 +40,12 @@ class Population:
 
     def groups(self, members: Sequence[NDArray[np.bool_]]) -> Groups:
         """Describe groups given as (students, groups): once, or under each plausible value."""
-        outcomes = [self.outcome] if len(members) == 1 else self.outcome[:, None]
         sizes, sums = [], []
-        for own, outcome in zip(members, outcomes, strict=True):
-            values = np.vstack([np.ones(len(own)), outcome]).astype(self.weights.dtype)
-            totals = np.array([values[:, rows] @ self.weights.T[rows] for rows in own.T])
-            sizes.append(totals[:, :1].repeat(len(outcome), axis=1))
-            sums.append(totals[:, 1:])
+        for pv, own in enumerate(members):
+            totals = np.array([self._totals(rows) for rows in own.T])
+            outcomes = totals[:, 1:] if len(members) == 1 else totals[:, 1 + pv, None]
+            sizes.append(totals[:, :1].repeat(outcomes.shape[1], axis=1))
+            sums.append(outcomes)
         size = np.hstack(sizes)
         students = np.rint(np.mean([own.sum(axis=0) for own in members], axis=0)).astype(int)
         schools = [int(np.count_nonzero(np.bincount(self.schools[rows]))) for rows in members[0].T]
@@ -53,9 +53,27 @@ class Population:
             return Groups(
                 students,
                 np.array([*map(is_small, students.tolist(), schools)]),
-                size.mean(axis=1) / self.weights.sum(axis=1),
+                size.mean(axis=1) / self._everyone[0],
                 np.hstack(sums) / size,
             )
+
+    @cached_property
+    def _values(self) -> Totals:
+        """For each student, a one and then their outcomes."""
+        return np.vstack([np.ones(len(self.schools)), self.outcome]).T.astype(
+            self.weights.dtype, "C"
+        )
+
+    @cached_property
+    def _everyone(self) -> Totals:
+        return self._values.T @ self.weights.T
+
+    def _totals(self, members: NDArray[np.bool_]) -> Totals:
+        """Sum some students' values under each weight. Most are quicker as all less the others."""
+        is_most = members.mean() > 0.5
+        rows = np.flatnonzero(members ^ is_most)
+        totals = self._values.take(rows, axis=0).T @ of_students(self.weights, rows).T
+        return np.asarray(self._everyone - totals if is_most else totals)
 
     def in_cells(self, problems: Sequence[Problem]) -> list[Groups]:
         """Describe the cells of each variable's what-if curve."""

@@ -95,14 +95,14 @@ def _with_no_answer_level(feature: Feature) -> Feature:
 
 def _encode_answers(variable: Variable, column: pl.Series, most_levels: int) -> Feature | None:
     known, present = column.drop_nulls(), column.is_not_null().to_numpy()
-    distinct = known.unique().sort()
+    is_text = not column.dtype.is_numeric()
+    # NumPy is several times quicker than Polars on one country's numbers.
+    distinct = known.unique().sort() if is_text else pl.Series(np.unique(known.to_numpy()))
     if len(distinct) < 2 or len(known) < LEAST_ANSWERED * len(column):
         return None
     codes = np.full(len(column), MISSING, np.uint8)
-    is_text = not column.dtype.is_numeric()
-    few_codes = (
-        not is_text and len(distinct) <= MOST_UNLABELLED_CATEGORIES and (distinct % 1 == 0).all()
-    )
+    is_few = not is_text and len(distinct) <= MOST_UNLABELLED_CATEGORIES
+    few_codes = is_few and all(value % 1 == 0 for value in distinct)
     labelled = variable.categories.keys() >= set(distinct.head(MOST_LEVELS + 1))
     if is_text or labelled or (few_codes and not variable.short_label):
         if len(distinct) > most_levels:
@@ -111,7 +111,11 @@ def _encode_answers(variable: Variable, column: pl.Series, most_levels: int) -> 
                 f"{MOST_LEVELS}, of which no answer is one. Merge some with `define`, or leave it "
                 "out with `exclude`."
             )
-        codes[present] = distinct.search_sorted(known)
+        codes[present] = (
+            distinct.search_sorted(known)
+            if is_text
+            else np.searchsorted(distinct.to_numpy(), known.to_numpy())
+        )
         values = [None] * len(distinct) if is_text else distinct.to_list()
         return Feature(
             variable,

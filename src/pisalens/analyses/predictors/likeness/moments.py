@@ -3,10 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.likeness.answers import Rows
-from pisalens.design.pooling import Floats
+from pisalens.compiling import jit
+from pisalens.design.pooling import Floats, Positions
+from pisalens.design.weighted import centred
+from pisalens.lanes import aligned, load, store
+
+_AT_ONCE = 16
+"""Weights."""
 
 
 class Moments(NamedTuple):
@@ -25,37 +31,63 @@ def shares_of(weights: Floats) -> Floats:
     return np.ascontiguousarray((weights / weights.sum(axis=1, keepdims=True)).T)
 
 
-def standard_scores(score: Floats, shares: Floats) -> Floats:
-    """Standardise one plausible value anew under each weight, shaped (students, weights)."""
-    deviations = score[:, None] - score @ shares
-    spread = np.sqrt(np.einsum("sw,sw,sw->w", deviations, deviations, shares))
-    return np.asarray(deviations / np.maximum(spread, 1e-12))
-
-
 def moments(rows: Rows, scores: Floats, shares: Floats) -> Moments:
-    transposed = rows.matrix().T
-    means = (transposed @ shares).T
-    covariances = _mean_products(rows, shares)
-    for own, mean in zip(covariances, means, strict=True):
-        own -= np.outer(mean, mean)
-    with_score = [(transposed @ (standard_scores(score, shares) * shares)).T for score in scores]
-    return Moments(means, covariances, np.stack(with_score, axis=-1))
+    """The scores, shaped (PVs, students), are standardised anew under each weight."""
+    width, pvs = int(rows.starts[-1]), len(scores)
+    # The scores and a constant are further columns, so that one pass gives every product.
+    further = np.column_stack([centred(scores).T, np.ones(len(shares))])
+    places = np.broadcast_to(width + np.arange(pvs + 1), further.shape)
+    products = _mean_products(
+        np.hstack([rows.columns, places]), np.hstack([rows.values, further]), shares
+    )
+    means = products[:, -1, :-1].copy()
+    for own, mean in zip(products, means, strict=True):
+        own[:-1, :-1] -= np.outer(mean, mean)
+    spreads = np.sqrt(products.diagonal(axis1=1, axis2=2)[:, None, width:-1].clip(min=1e-24))
+    return Moments(
+        means[:, :width], products[:, :width, :width], products[:, :width, width:-1] / spreads
+    )
 
 
-def _mean_products(rows: Rows, shares: Floats) -> Floats:
-    """A student adds to one cell for each pair of questions, far fewer than pairs of columns."""
-    (students, questions), width, weights = rows.columns.shape, rows.starts[-1], shares.shape[1]
-    products = np.empty((weights, width, width))
-    for question, (start, end) in enumerate(zip(rows.starts, rows.starts[1:], strict=False)):
-        # This question is crossed with itself and the later ones; symmetry gives the rest.
-        later, height = width - start, end - start
-        columns, values = rows.columns[:, question:] - start, rows.values[:, question:]
-        cells = columns[:, :1] * later + columns
-        ends = np.arange(students + 1) * (questions - question)
-        added = csc_array(
-            ((values[:, :1] * values).ravel(), cells.ravel(), ends), (height * later, students)
-        )
-        block = (added @ shares).T.reshape(weights, height, later)
-        products[:, start:end, start:] = block
-        products[:, start:, start:end] = block.transpose(0, 2, 1)
+def _mean_products(columns: Positions, values: Floats, shares: Floats) -> Floats:
+    """Give them shaped (weights, columns, columns). The last column is every student's last."""
+    width = int(columns[0, -1]) + 1
+    products = np.empty((shares.shape[1], width, width))
+    # A student adds to one cell for each pair of their values that are not zero.
+    is_kept = values != 0
+    places = is_kept.cumsum().reshape(values.shape) - 1
+    firsts = np.ascontiguousarray(np.where(is_kept, places, -1).T)
+    entries = _Entries(columns[is_kept].astype(np.uint32), values[is_kept], firsts)
+    cells, lanes = aligned((width, width, _AT_ONCE), float), aligned((len(shares), _AT_ONCE), float)
+    for first in range(0, len(products), _AT_ONCE):
+        some = products[first : first + _AT_ONCE]
+        cells[:], lanes[:, : len(some)] = 0, shares[:, first : first + _AT_ONCE]
+        _add_products(entries, lanes, cells, some)
     return products
+
+
+class _Entries(NamedTuple):
+    """All students' values that are not zero, end to end."""
+
+    columns: NDArray[np.uint32]
+    values: Floats
+    places: Positions
+    """Each question's entry for each student, or -1."""
+
+
+@jit(fastmath=True, allocates=False)
+def _add_products(entries: _Entries, shares: Floats, cells: Floats, products: Floats) -> None:
+    columns, values, places = entries
+    # One question at a time, whose few rows of cells stay in the processor's nearest cache.
+    for question in range(len(places)):
+        for student in range(places.shape[1]):
+            if places[question, student] >= 0:
+                one, last = np.uint64(places[question, student]), places[-1, student]
+                weighted, row = load(shares, (student, 0), _AT_ONCE) * values[one], columns[one]
+                for other in range(one, np.uint64(last + 1)):
+                    cell = (row, columns[other], 0)
+                    store(cells, cell, load(cells, cell, _AT_ONCE) + weighted * values[other])
+    for row in range(len(cells)):
+        for column in range(len(cells)):
+            for weight in range(len(products)):
+                products[weight, row, column] = cells[min(row, column), max(row, column), weight]

@@ -6,8 +6,9 @@ import numpy as np
 
 from pisalens.analyses.predictors.likeness.answers import CountryAnswers
 from pisalens.analyses.predictors.likeness.fitting import BORROWED, Pool
-from pisalens.analyses.predictors.likeness.moments import moments, shares_of, standard_scores
+from pisalens.analyses.predictors.likeness.moments import moments, shares_of
 from pisalens.design.pooling import Floats
+from pisalens.design.weighted import centred
 
 
 class Predicted:
@@ -32,9 +33,13 @@ class Predicted:
         shares, coefficients, draws = shares_of(weights), self._filling_gaps(np.array(models)), []
         for codes, scores in zip(self.country.codes, self.country.scores, strict=True):
             predicted = (self.questionnaire.rows(codes).matrix() @ coefficients.T).T
-            variance = np.square(predicted) @ shares - np.square(predicted @ shares)
-            for score in scores:
-                draws.append(2 * predicted @ (standard_scores(score, shares) * shares) - variance)
+            means = predicted @ shares
+            variance = np.square(predicted) @ shares - np.square(means)
+            for score in centred(scores):
+                mean = score @ shares
+                spread = np.sqrt((np.square(score) @ shares - mean**2).clip(min=1e-24))
+                covariance = (predicted * score) @ shares - means * mean
+                draws.append(2 * covariance / spread - variance)
         return np.stack(draws, axis=1)
 
     def flattery(self, sampling_errors: Floats) -> float:
