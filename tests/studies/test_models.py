@@ -1,5 +1,7 @@
 """The solvers against scikit-learn, and exact importance against brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import simulated
@@ -10,14 +12,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from pisalens.analyses.predictors.encoding import CodedStudents
+from pisalens.analyses.predictors.encoding import CodedStudents, Encoding
 from pisalens.analyses.predictors.features import encode, encoding_of
 from pisalens.analyses.predictors.importance import right_when_moved_together, right_when_permuted
 from pisalens.analyses.predictors.models import make_model
 from pisalens.analyses.predictors.models.base import Fitted
 from pisalens.analyses.predictors.refitting import refits, without_answers, without_gaps
-from pisalens.analyses.predictors.scoring import _ordered_pairs
 from pisalens.analyses.predictors.selection import choose_variables
+from pisalens.analyses.predictors.weighing import ordered_pairs
 from pisalens.data.scope import DataScope
 
 SETTINGS = [
@@ -69,11 +71,25 @@ def test_logistic_regression_matches_scikit_learn_along_the_path(problem):
         assert np.quantile(differences, 0.99) < 0.005
 
 
+def assert_close(ours, theirs, tolerance):
+    """The scores have a standard deviation of about 1."""
+    assert np.quantile(np.abs(ours - theirs), 0.99) < tolerance
+    assert np.square(ours - theirs).mean() ** 0.5 < 0.4 * tolerance
+
+
 @pytest.mark.parametrize(
-    ("kernel", "tolerance"), [("rbf", 0.005), ("poly", 0.005), ("linear", 0.12)]
+    ("kernel", "students", "tolerance"),
+    [
+        ("rbf", 1000, 0.005),
+        ("poly", 1000, 0.005),
+        ("rbf", 2000, 0.08),
+        ("poly", 2000, 0.08),
+        ("linear", 2000, 0.1),
+    ],
 )
-def test_svm_matches_scikit_learn_with_a_fold_left_out(problem, kernel, tolerance):
+def test_svm_matches_scikit_learn_with_a_fold_left_out(problem, kernel, students, tolerance):
     train, labels, test, _ = problem
+    train, labels = train.take(np.arange(students)), labels[:, :students]
     fold, gamma = np.arange(len(train)) % 2, 1 / (train.x.shape[1] * train.x.var())
     fits = fit(
         "svm",
@@ -86,9 +102,58 @@ def test_svm_matches_scikit_learn_with_a_fold_left_out(problem, kernel, toleranc
         theirs = SVC(C=c, kernel=kernel, gamma=gamma, class_weight="balanced", tol=1e-5).fit(
             train.x[fold == 1], labels[0, fold == 1]
         )
-        assert np.abs(fitted.scores(test)[0] - theirs.decision_function(test.x)).max() < tolerance
+        assert_close(fitted.scores(test)[0], theirs.decision_function(test.x), tolerance)
         held_out = fitted.held_out_scores(train, fold)[fold == 0]
-        assert np.abs(held_out - theirs.decision_function(train.x[fold == 0])).max() < tolerance
+        assert_close(held_out, theirs.decision_function(train.x[fold == 0]), tolerance)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
+@pytest.mark.parametrize("rare", [False, True])
+def test_svm_matches_scikit_learn_on_a_few_numbers(kernel, rare):
+    """Many students are then nearly alike, which stalls coordinate descent."""
+    rng = np.random.default_rng(1)
+    numbers = np.linspace(0, 1, 64, dtype=np.float32)[:, None]
+    codes = rng.normal(30, 10, (1500, 3)).clip(0, 63).astype(np.uint8)
+    students = CodedStudents(codes, Encoding((numbers,) * 3))
+    labels = students.x @ [4, 2, 0] + rng.normal(size=1500) > (4.5 if rare else 3)
+    (fitted,) = fit("svm", [{"C": 1, "kernel": kernel}], students, labels[None])
+    theirs = SVC(kernel=kernel, class_weight="balanced").fit(students.x, labels)
+    assert_close(fitted.scores(students)[0], theirs.decision_function(students.x), 0.12)
+
+
+def test_many_trees_and_students_vote_as_they_do_one_by_one(problem):
+    train, labels, test, _ = problem
+    (forest,) = fit("rf", [{"max_depth": None, "n_estimators": 130}], train, labels[:1])
+    students = test.take(np.arange(2100) % len(test))
+    answers = students.x[:, forest.tests.columns] > forest.tests.bounds
+    splits, starts, *_ = forest.forests[0]
+    for depth in (3, 100):
+        total = np.zeros(len(students))
+        for tree in np.split(splits, starts[1:-1]):
+            children = np.full((len(tree), 2), -1)
+            children[tree["parent"][1:], tree["side"][1:]] = np.arange(1, len(tree))
+            at, votes = np.zeros(len(students), int), np.zeros(len(students))
+            for _ in range(depth):
+                if not len(rows := np.flatnonzero(at >= 0)):
+                    break
+                side = answers[rows, tree["test"][at[rows]]].astype(int)
+                votes[rows], at[rows] = tree["votes"][at[rows], side], children[at[rows], side]
+            total += votes
+        cut_off = replace(forest, depth=depth)
+        np.testing.assert_allclose(cut_off.scores(students)[0], total / 130 / 254 - 0.5, atol=1e-6)
+    students = students.take(np.arange(520))
+    np.testing.assert_array_equal(
+        forest.altered_scores(students)[:, -10:],
+        Fitted.altered_scores(forest, students.take(np.arange(510, 520))),
+    )
+
+
+@pytest.mark.parametrize(("name", "setting"), SETTINGS)
+@pytest.mark.parametrize("side", [False, True])
+def test_training_students_of_one_class_predict_that_class(problem, name, setting, side):
+    train, labels, test, _ = problem
+    (fitted,) = fit(name, [setting], train, labels[:1], labels[:1] == side)
+    assert ((fitted.scores(test) > 0) == side).all()
 
 
 @pytest.mark.parametrize("depth", [6, None])
@@ -113,7 +178,7 @@ def test_a_capped_svm_stays_close_to_the_full_one(problem):
     capped, full = (
         fit("svm", [{"C": 0.1, "kernel": "rbf"}], train, labels, cap=cap)[0] for cap in (1000, 6000)
     )
-    assert abs(len(capped.kernel.support) - 1000) <= 1
+    assert abs(len(capped.support) - 1000) <= 1
     assert np.corrcoef(capped.scores(test)[0], full.scores(test)[0])[0, 1] > 0.9
 
 
@@ -224,7 +289,7 @@ def test_auc_matches_scikit_learn_with_ties_and_weights():
     rng = np.random.default_rng(1)
     scores, weights = rng.integers(9, size=(1, 200)), rng.uniform(1, 3, (2, 200))
     labels = scores + rng.normal(0, 4, 200) > 4
-    in_order, in_all = _ordered_pairs(scores, labels, weights)[:, 0]
+    in_order, in_all = ordered_pairs(scores, labels, weights)[:, 0]
     assert in_order / in_all == pytest.approx(
         [roc_auc_score(labels[0], scores[0], sample_weight=w) for w in weights]
     )

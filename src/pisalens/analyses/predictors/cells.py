@@ -54,7 +54,15 @@ class Cells:
         cells, levels = self.of_block(block), self.encoding.level_starts[block : block + 2]
         cell_of_code = np.full(MISSING + 1, -1)
         cell_of_code[: levels[1] - levels[0]] = self.of_level[levels[0] : levels[1]]
-        return np.asarray(cell_of_code[codes, None] == np.arange(cells.start, cells.stop))
+        return np.asarray(np.arange(cells.start, cells.stop)[:, None] == cell_of_code[codes]).T
+
+    def all_members(self, codes: Codes) -> Singles:
+        """Give 1 where a student is in a cell, and else 0, for all blocks: (students, cells)."""
+        students, blocks = np.nonzero(codes != MISSING)
+        levels = self.encoding.level_starts[blocks] + codes[students, blocks]
+        members = np.zeros((len(codes), len(self)), np.float32)
+        members[students, self.of_level[levels]] = 1
+        return members
 
     def means(self, at_levels: NDArray[np.floating]) -> NDArray[np.floating]:
         """Average values shaped (..., levels) within each cell, by the levels' students."""

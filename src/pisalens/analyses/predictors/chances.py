@@ -59,7 +59,8 @@ class ChanceSums:
     ) -> None:
         if not self._calibration:
             return
-        summands = np.array([weights * self._calibration.mean_chance(scores), weights])
-        for block in blocks:
-            members = self._cells.members(codes[:, block], block).astype(np.float32)
-            self.sums[whose, :, self._cells.of_block(block)] = (summands @ members).swapaxes(1, 2)
+        members = self._cells.all_members(codes)
+        chances = weights * self._calibration.mean_chance(scores)
+        sums = np.array([members.T @ chances.T, members.T @ weights.T])
+        for cells in map(self._cells.of_block, blocks):
+            self.sums[whose, :, cells] = sums[:, cells]

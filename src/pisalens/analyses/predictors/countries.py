@@ -223,6 +223,7 @@ def _refitter(plan: Plan) -> tuple[str | None, list[Setting]]:
 
 def _memory(problem: Problem, split: Split, settings: PredictorSettings) -> int:
     levels = int(problem.encoding.level_starts[-1])
+    # An SVM stores its kernel only if the quicker solver does not settle.
     gram = 4 * min(len(split.train), settings.svm_students) ** 2
     by_variable = 40 * len(split.pvs) * len(split.test) * len(problem.encoding.blocks)
     altered = 40 * min(levels * len(split.test) * len(split.pvs), MOST_SCORES)

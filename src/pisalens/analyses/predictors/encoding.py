@@ -94,7 +94,7 @@ class CodedStudents:
 
     @cached_property
     def own_levels(self) -> NDArray[np.int64]:
-        return self.codes + self.encoding.level_starts[:-1]
+        return np.add(self.codes, self.encoding.level_starts[:-1], order="C")
 
     @cached_property
     def answered(self) -> NDArray[np.bool_]:
@@ -118,10 +118,7 @@ class CodedStudents:
         return x
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "CodedStudents":
-        part = CodedStudents(self.codes[rows], self.encoding)
-        if "x" in vars(self):  # Copying is quicker than working it out again.
-            vars(part)["x"] = self.x[rows]
-        return part
+        return CodedStudents(self.codes[rows], self.encoding)
 
     def only(self, blocks: Sequence[int]) -> "CodedStudents":
         kept = self.encoding.only(blocks)
@@ -150,6 +147,8 @@ def fill_gaps(
     Where no answer is a level, no value is missing, and the codes stay as they are.
     """
     filled = codes.copy()
+    if not (filled == MISSING).any():
+        return filled
     for column, block in zip(filled.T, encoding.blocks, strict=True):
         counts = np.bincount(column[source], minlength=len(block))[: len(block)]
         is_number = median and block.shape[1] == 1

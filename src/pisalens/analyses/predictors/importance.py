@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import MOST_SCORES, CodedStudents, Codes
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, merits
+from pisalens.analyses.predictors.models.base import (
+    Fitted,
+    Scores,
+    below,
+    compiled,
+    merits,
+    next_random,
+)
 from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.design.pooling import Floats, Positions
 
@@ -27,23 +34,46 @@ Answered = NDArray[np.bool_]
 
 
 def answer_shares(students: CodedStudents, weights: Floats, answered: Answered) -> Floats:
-    """Give each level's weighted share of those who answered its block."""
+    """Give each level's share of those who answered its block, under each row of weights."""
     encoding = students.encoding
-    by_answer = (weights[:, None] * answered).ravel()
-    held = np.bincount(students.own_levels.ravel(), by_answer, encoding.level_starts[-1])
+    held = np.zeros((encoding.level_starts[-1], len(weights)))
+    _add_by_level(
+        students.own_levels,
+        np.ascontiguousarray(answered),
+        np.ascontiguousarray(weights.T, float),
+        held,
+    )
     totals = np.add.reduceat(held, encoding.level_starts[:-1])
-    return np.asarray(held / np.where(totals > 0, totals, 1)[encoding.block_of_level])
+    return np.ascontiguousarray((held / np.where(totals > 0, totals, 1)[encoding.block_of_level]).T)
 
 
-def mean_when_permuted(
-    at_levels: Scores | Labels, students: CodedStudents, shares: Floats, answered: Answered
-) -> Floats:
-    """Average values shaped (students, levels) over the permutations of each block's answers.
+@compiled(allocates=False)
+def _add_by_level(levels: Positions, answered: Answered, weights: Floats, held: Floats) -> None:
+    for student in range(len(levels)):
+        for block in range(levels.shape[1]):
+            for row in range(weights.shape[1] if answered[student, block] else 0):
+                held[levels[student, block], row] += weights[student, row]
 
-    The result is shaped (students, blocks), and `shares` are the `answer_shares`.
-    """
-    means = np.add.reduceat(at_levels * shares, students.encoding.level_starts[:-1], axis=1)
-    return np.where(answered, means, np.take_along_axis(at_levels, students.own_levels, axis=1))
+
+@compiled(allocates=False)
+def _mean_merits(
+    altered: Scores,
+    labels: Floats,
+    is_score: bool,
+    shares: Floats,
+    level_starts: Positions,
+    means: Floats,
+) -> None:
+    """Average the `merits` of scores shaped (levels, students) over each block's shares."""
+    for block in range(len(means)):
+        mean = means[block]
+        mean[:] = 0
+        for level in range(level_starts[block], level_starts[block + 1]):
+            share, scores = shares[level], altered[level]
+            for student in range(len(mean)):
+                score, label = scores[student], labels[student]
+                merit = -((label - score) ** 2) if is_score else 1.0 * ((score > 0) == (label > 0))
+                mean[student] += share * merit
 
 
 def in_parts(students: CodedStudents, outcomes: int) -> Iterator[tuple[Positions, CodedStudents]]:
@@ -68,16 +98,23 @@ def right_when_permuted(
     single columns and so cannot tell. `watch` is shown each part's scores at every level.
     """
     answered = students.answered if answered is None else answered
-    shares = [answer_shares(students, own, answered) for own in weights]
-    right = np.empty((len(labels), *students.codes.shape))
+    shares, starts = answer_shares(students, weights, answered), students.encoding.level_starts
+    right, is_score = np.empty((len(labels), len(starts) - 1, len(students))), labels.dtype != bool
     for rows, part in in_parts(students, len(labels)):
         altered = fitted.altered_scores(part)
-        for means, scores, truth, own in zip(right, altered, labels, shares, strict=True):
-            at_levels = merits(scores, truth[rows, None])
-            means[rows] = mean_when_permuted(at_levels, part, own, answered[rows])
+        by_level = np.ascontiguousarray(altered.transpose(0, 2, 1))
+        means = right if part is students else np.empty((*right.shape[:2], len(part)))
+        for scores, truth, own, mean in zip(by_level, labels, shares, means, strict=True):
+            _mean_merits(scores, truth[rows].astype(float), is_score, own, starts, mean)
+        # Those who gave no answer keep their own level.
+        student, block = np.nonzero(~answered[rows])
+        unchanged = by_level[:, part.own_levels[student, block], student]
+        means[:, block, student] = merits(unchanged, labels[:, rows[student]])
+        if means is not right:
+            right[..., rows] = means
         if watch:
             watch(rows, altered)
-    return right
+    return right.transpose(0, 2, 1)
 
 
 def draw_donors(weights: Floats, rng: np.random.Generator) -> Positions:
@@ -115,12 +152,13 @@ def scores_without_gaps(
     Permuting the gaps would also erase answers, and so find a loss where gaps fall at random.
     """
     scores, rows = scores.astype(float), np.flatnonzero(~students.answered.all(axis=1))
-    scores[:, rows] = 0
-    for _ in range(GAP_DONORS if len(rows) else 0):
-        donors = rng.choice(len(students), len(rows), p=weights / weights.sum())
-        gaps = ~students.answered[rows]
-        codes = _donated(students.codes[rows], gaps, students.codes, students.answered, donors, rng)
-        scores[:, rows] += fitted.scores(CodedStudents(codes, students.encoding)) / GAP_DONORS
+    if len(rows):
+        takers = np.tile(rows, GAP_DONORS)
+        donors = rng.choice(len(students), len(takers), p=weights / weights.sum())
+        codes, gaps = students.codes[takers], ~students.answered[takers]
+        codes = _donated(codes, gaps, students.codes, students.answered, donors, rng)
+        filled = fitted.scores(CodedStudents(codes, students.encoding))
+        scores[:, rows] = filled.reshape(len(scores), GAP_DONORS, -1).mean(axis=1)
     return scores
 
 
@@ -133,15 +171,34 @@ def _donated(
     rng: np.random.Generator,
 ) -> Codes:
     """Replace the wanted codes by each row's donor's. What a donor lacks comes from another."""
-    codes, wanted = codes.copy(), wanted & answered[donors].any(axis=0)
-    rows, sources = np.arange(len(donors)), donors
-    for _ in range(MOST_REDRAWS):
-        codes[rows] = np.where(wanted[rows] & answered[sources], given[sources], codes[rows])
-        wanted[rows] &= ~answered[sources]
-        if not len(rows := rows[wanted[rows].any(axis=1)]):
-            break
-        sources = rng.choice(donors, len(rows))
+    # The copies are in C order, so that one compiled version serves every call.
+    codes, wanted, given, answered = codes.copy(), wanted.copy(), given.copy(), answered.copy()
+    wanted &= answered[donors].any(axis=0)
+    _donate(codes, wanted, given, answered, donors, rng.integers(2**63, dtype=np.uint64))
     return codes
+
+
+@compiled(allocates=False)
+def _donate(
+    codes: Codes,
+    wanted: Answered,
+    given: Codes,
+    answered: Answered,
+    donors: Positions,
+    state: np.uint64,
+) -> None:
+    for row in range(len(codes)):
+        source = donors[row]
+        for _ in range(MOST_REDRAWS):
+            is_lacking = False
+            for block in range(codes.shape[1]):
+                if wanted[row, block] & answered[source, block]:
+                    codes[row, block], wanted[row, block] = given[source, block], False
+                is_lacking |= wanted[row, block]
+            if not is_lacking:
+                break
+            state = next_random(state)
+            source = donors[below(state, len(donors))]
 
 
 def right_when_moved_together(
@@ -153,8 +210,10 @@ def right_when_moved_together(
     rng: np.random.Generator,
 ) -> Floats:
     """Give the chance of being right when each student takes a group of blocks from a donor."""
-    donors = draw_donors(weights.mean(axis=0), rng)
     right = np.empty((*labels.shape, len(groups)))
+    if not groups:
+        return right
+    donors = draw_donors(weights.mean(axis=0), rng)
     for position, group in enumerate(groups):
         moved = with_donors_answers(students, group, donors, rng)
         scores = fitted.scores(moved).reshape(len(labels), DONORS, -1)

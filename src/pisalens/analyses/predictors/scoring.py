@@ -16,7 +16,6 @@ from pisalens.analyses.predictors.importance import (
 from pisalens.analyses.predictors.models import Estimator, Setting, make_model
 from pisalens.analyses.predictors.models.base import (
     Fitted,
-    Labels,
     Linear,
     Scores,
     merit_weights,
@@ -33,8 +32,8 @@ from pisalens.analyses.predictors.score.explaining import Explainer
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.predictors.splits import Split
 from pisalens.analyses.predictors.training import Calibration, Trainer, training_weights
+from pisalens.analyses.predictors.weighing import ordered_pairs, sums_by_class
 from pisalens.design.pooling import Floats, Positions
-from pisalens.design.ranks import rank_sums
 
 
 def score_split(
@@ -104,29 +103,29 @@ def score_split(
         refit_losses = linear.refit_losses(refit_grid[place], train, labels, test, truth)
     classes = [np.ones(truth.shape, bool)] if is_score else [~truth, truth]
 
-    def by_class(values: Scores | Labels) -> NDArray[np.float32]:
-        """Turn (PVs, students, k) into weighted sums shaped (k, classes, PVs, weights)."""
-        sums = [
-            [(v * rows[:, None]).T @ weights.T for v, rows in zip(values, members, strict=True)]
-            for members in classes
-        ]
-        return np.array(sums, np.float32).transpose(2, 0, 1, 3)
-
     pairs, explained = np.empty((0, len(truth), len(weights))), None
     if is_score:
         everyone = CodedStudents(codes, problem.encoding)
         explainer = Explainer(everyone, problem.full_weight, split.test, weights, problem.units)
         explained = explainer.explain(fitted, len(labels))
     else:
-        pairs = np.array([_ordered_pairs(s, truth, weights) for s in (scores, top_scores)])
+        pairs = np.array([ordered_pairs(s, truth, weights) for s in (scores, top_scores)])
+    totals = sums_by_class(
+        {
+            "students": np.ones((*truth.shape, 1)),
+            "right": np.stack([right, merits(top_scores, truth)], axis=-1),
+            "variables": losses,
+            "columns": column_losses,
+            "themes": theme_losses,
+            "no_answer": gap_losses,
+            "refits": refit_losses,
+        },
+        classes,
+        weights,
+    )
     sums = Sums(
-        students=by_class(np.ones((*truth.shape, 1)))[0],
-        right=by_class(np.stack([right, merits(top_scores, truth)], axis=-1)),
-        variables=by_class(losses),
-        columns=by_class(column_losses),
-        themes=by_class(theme_losses),
-        no_answer=by_class(gap_losses),
-        refits=by_class(refit_losses),
+        students=totals.pop("students")[0],
+        **totals,
         ordered_pairs=pairs,
         predicted_above=chances.predicted_above,
         chances=chances.sums,
@@ -202,20 +201,5 @@ class _Job(Trainer):
             fits = [full, *ridge_refits(full, setting["C"], train, weights, constraints)]
         else:
             fits = [full, *refits(full, setting["C"], train, labels, constraints)]
-        right = np.stack([merits(fit.scores(test), truth) for fit in fits], -1, dtype=np.float32)
-        return right[..., :1] - right[..., 1:]
-
-
-def _ordered_pairs(scores: Scores, labels: Labels, weights: NDArray[np.float32]) -> Floats:
-    """Weigh the pairs across classes that the scores put in order, and all such pairs."""
-    found, by_student = (
-        np.zeros((2, len(labels), len(weights))),
-        np.ascontiguousarray(weights.T, float),
-    )
-    for pv, (values, above) in enumerate(zip(scores, labels, strict=True)):
-        lower, upper = by_student * ~above[:, None], by_student * above[:, None]
-        # A rank among the lower class alone is the share of it that a student beats, less a half.
-        beaten, _ = rank_sums(values, lower, upper)
-        found[1, pv] = upper.sum(axis=0) * lower.sum(axis=0)
-        found[0, pv] = np.nan_to_num(beaten) * lower.sum(axis=0) + found[1, pv] / 2
-    return found
+        right = np.stack([merits(fit.scores(test), truth) for fit in fits], 1, dtype=np.float32)
+        return (right[:, :1] - right[:, 1:]).transpose(0, 2, 1)

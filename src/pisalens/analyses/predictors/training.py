@@ -93,10 +93,14 @@ class Calibration:
 
     def mean_chance(self, scores: Scores) -> Scores:
         """Give the chances of scores shaped (outcomes, ...), averaged over the outcomes."""
-        total = np.zeros(scores.shape[1:], np.float32)
+        # This is `logistic`, without a new array at each step.
+        total, half = np.zeros_like(scores[0], np.float32), np.empty_like(scores[0], np.float32)
         for own, slope, intercept in zip(scores, self.slopes, self.intercepts, strict=True):
-            total += logistic((slope * own + intercept).astype(np.float32))
-        return total / len(scores)
+            half[:] = own
+            half *= float(slope / 2)
+            half += float(intercept / 2)
+            total += np.tanh(half, out=half)
+        return 0.5 + total / (2 * len(scores))
 
 
 def logistic(logits: Scores) -> Scores:

@@ -9,13 +9,17 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pisalens.analyses.predictors.encoding import CodedStudents
+from pisalens.analyses.predictors.encoding import CodedStudents, Codes
 from pisalens.analyses.predictors.models import Setting
 from pisalens.analyses.predictors.problem import Outcomes
 from pisalens.compiling import jit
+from pisalens.lanes import Lanes, aligned, load, padded, spread, store, where
 
 Scores = NDArray[np.floating]
 Labels = NDArray[np.bool_]
+
+FITS = 16
+"""So many linear fits are worked on at once, each in its own lane."""
 
 compiled = partial(jit, fastmath=True, error_model="numpy")
 
@@ -99,17 +103,49 @@ class Linear(Fitted):
     """Shaped (outcomes, columns), with the intercept last."""
 
     def scores(self, students: CodedStudents) -> Scores:
-        return np.asarray(self.coefficients[:, :-1] @ students.x.T + self.coefficients[:, -1:])
+        encoding, outcomes = students.encoding, len(self.coefficients)
+        terms = aligned((encoding.level_starts[-1], padded(outcomes, FITS)), float)
+        terms[:, :outcomes] = encoding.levels @ self.coefficients[:, :-1].T
+        sums = np.empty((len(students), terms.shape[1]))
+        _sum_terms(np.ascontiguousarray(students.codes), encoding.level_starts, terms, sums)
+        return np.add(sums.T[:outcomes], self.coefficients[:, -1:], order="C")
 
     def one(self, outcome: int) -> "Linear":
         return Linear(self.coefficients[outcome, None])
 
     def altered_scores(self, students: CodedStudents) -> Scores:
         terms = self.coefficients[:, :-1] @ students.encoding.levels.T
-        without = self.scores(students)[..., None] - terms[:, students.own_levels]
-        altered = without.repeat(np.diff(students.encoding.level_starts), axis=-1)
-        altered += terms[:, None]
-        return np.asarray(altered)
+        altered = np.empty((*terms.shape, len(students)))
+        by_block, starts = np.ascontiguousarray(students.codes.T), students.encoding.level_starts
+        for own in zip(self.scores(students), terms, altered, strict=True):
+            _swap_terms(by_block, starts, *own)
+        return altered.transpose(0, 2, 1)
+
+
+@compiled(allocates=False)
+def _swap_terms(
+    by_block: Codes, level_starts: NDArray[np.int64], scores: Scores, terms: Scores, altered: Scores
+) -> None:
+    for block in range(len(by_block)):
+        first, end = level_starts[block], level_starts[block + 1]
+        without = altered[first]  # That row is filled last.
+        for student in range(len(scores)):
+            without[student] = scores[student] - terms[np.uint64(first + by_block[block, student])]
+        for level in range(first + 1, end):
+            for student in range(len(scores)):
+                altered[level, student] = without[student] + terms[level]
+        for student in range(len(scores)):
+            without[student] += terms[first]
+
+
+@compiled(allocates=False)
+def _sum_terms(codes: Codes, level_starts: NDArray[np.int64], terms: Scores, sums: Scores) -> None:
+    for student in range(len(codes)):
+        for first in range(0, terms.shape[1], FITS):
+            total = spread(0.0, FITS)
+            for block in range(codes.shape[1]):
+                total += load(terms, (level_starts[block] + codes[student, block], first), FITS)
+            store(sums, (student, first), total)
 
 
 @compiled(inline="always")
@@ -121,3 +157,13 @@ def next_random(state: np.uint64) -> np.uint64:
 @compiled(inline="always")
 def below(state: np.uint64, bound: int) -> np.uint64:
     return ((state >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)
+
+
+@compiled(inline="always")
+def decay(x: Lanes) -> Lanes:
+    """Give exp(-x) for x >= 0, to within 1e-5: the series at x / 32, squared five times."""
+    t = where(x < 30, x, 30) * (-1 / 32)
+    y = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24))))
+    for _ in range(5):
+        y = y * y
+    return y

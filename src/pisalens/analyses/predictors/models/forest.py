@@ -1,19 +1,28 @@
 """A random forest on yes/no tests, as scikit-learn's with its defaults and balanced classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pisalens.analyses.predictors.encoding import CodedStudents, Encoding
-from pisalens.analyses.predictors.models import Setting
+from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Encoding, Singles
+from pisalens.analyses.predictors.models import Setting, trees, votes
 from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores
-from pisalens.analyses.predictors.models.trees import MOST_DRAWS, add_altered_votes, add_votes, grow
+from pisalens.lanes import aligned, padded
 
 UNLIMITED = 10_000
-Trees = tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int64]]
-"""All trees' nodes, each node's share above the threshold, and where each tree starts."""
+
+
+class Grown(NamedTuple):
+    splits: trees.Splits
+    starts: trees.Indices
+    """Each tree's first split, and then the number of splits."""
+    depth: int
+    """That of the deepest leaf."""
+    only_vote: int | None = None
+    """What every tree votes, if the training students were all of one class."""
 
 
 @dataclass(frozen=True)
@@ -21,28 +30,44 @@ class Tests:
     """Every split that a tree can make: whether a column exceeds a bound."""
 
     columns: NDArray[np.int64]
-    bounds: NDArray[np.float32]
+    bounds: Singles
 
     @classmethod
     def of(cls, encoding: Encoding) -> "Tests":
-        bounds = [np.unique(column)[:-1] for block in encoding.blocks for column in block.T]
-        return cls(np.repeat(np.arange(len(bounds)), [*map(len, bounds)]), np.concatenate(bounds))
+        values = np.sort(encoding.levels, axis=0).T
+        # Every column has a level of zero, so the zeros outside its block add no bound.
+        columns, places = np.nonzero(values[:, :-1] < values[:, 1:])
+        return cls(columns, values[columns, places])
 
-    def answers(self, x: NDArray[np.float32]) -> NDArray[np.uint8]:
-        """The result is shaped (students, tests), and padded to whole vector registers."""
-        answers = np.zeros((len(x), -(-len(self.columns) // 64) * 64), np.uint8)
-        np.greater(
-            x.take(self.columns, axis=1),
-            self.bounds,
-            out=answers[:, : len(self.columns)].view(bool),
-        )
-        return answers
+    def levels(self, encoding: Encoding) -> votes.Levels:
+        blocks, starts = encoding.block_of_column[self.columns], encoding.level_starts
+        place = np.arange(np.diff(starts).max())
+        rows = np.minimum(starts[blocks, None] + place, starts[blocks + 1, None] - 1)
+        passes = encoding.levels[rows, self.columns[:, None]] > self.bounds[:, None]
+        return votes.Levels(blocks, passes @ (np.uint64(1) << place.astype(np.uint64)), starts)
+
+
+class Batches(NamedTuple):
+    """Students in the forms that the compiled loops take, padded to whole batches."""
+
+    levels: votes.Levels
+    by_block: Codes
+    answers: votes.Words
+
+    @classmethod
+    def of(cls, students: CodedStudents, tests: Tests) -> "Batches":
+        levels, size = tests.levels(students.encoding), padded(len(students), votes.BATCH)
+        by_block = np.zeros((students.codes.shape[1], size), np.uint8)
+        by_block[:, : len(students)] = students.codes.T
+        answers = aligned((len(tests.columns), size // 64), np.uint64)
+        votes.answer_bits(by_block, levels, answers)
+        return cls(levels, by_block, answers)
 
 
 @dataclass(frozen=True)
 class Forest(Fitted):
     tests: Tests
-    forests: list[Trees]
+    forests: list[Grown]
     depth: int
     size: int
 
@@ -50,38 +75,35 @@ class Forest(Fitted):
         return replace(self, forests=[self.forests[outcome]])
 
     def scores(self, students: CodedStudents) -> Scores:
-        answers, votes = (
-            self.tests.answers(students.x),
-            np.zeros((len(self.forests), len(students))),
-        )
-        for (nodes, shares, starts), row in zip(self.forests, votes, strict=True):
-            add_votes(nodes, shares, starts[: self.size], self.depth, answers, row)
-        return votes / self.size - 0.5
+        found = self._votes(Batches.of(students, self.tests))
+        return self._as_scores(found[:, : len(students)])
 
     def altered_scores(self, students: CodedStudents) -> Scores:
-        encoding, answers = students.encoding, self.tests.answers(students.x)
-        blocks = encoding.block_of_column[self.tests.columns]
-        # For each test, the levels of its block that pass it, one bit per level.
-        passing = np.zeros(len(blocks), np.uint64)
-        for position, block in enumerate(encoding.blocks):
-            tests = blocks == position
-            columns = self.tests.columns[tests] - encoding.column_starts[position]
-            bits = np.uint64(1) << np.arange(len(block), dtype=np.uint64)
-            passing[tests] = bits @ (block[:, columns] > self.tests.bounds[tests])
-        votes = np.zeros((len(self.forests), len(students), encoding.level_starts[-1]))
-        for (nodes, shares, starts), own in zip(self.forests, votes, strict=True):
-            add_altered_votes(
-                nodes,
-                shares,
-                starts[: self.size],
-                self.depth,
-                answers,
-                blocks,
-                passing,
-                encoding.level_starts,
-                own,
-            )
-        return votes / self.size - 0.5
+        levels, by_block, answers = batches = Batches.of(students, self.tests)
+        found = self._votes(batches)[:, None].repeat(levels.starts[-1], axis=1)
+        for forest, own in zip(self.forests, found, strict=True):
+            for some in self._some_trees(forest):
+                votes.add_changes(some, answers, levels, by_block, own)
+        return self._as_scores(found[..., : len(students)]).transpose(0, 2, 1)
+
+    def _votes(self, batches: Batches) -> Singles:
+        found = np.zeros((len(self.forests), batches.by_block.shape[1]), np.float32)
+        for forest, own in zip(self.forests, found, strict=True):
+            own += self.size * (forest.only_vote or 0)
+            for some in self._some_trees(forest):
+                votes.add_votes(some, batches.answers, own)
+        return found
+
+    def _some_trees(self, forest: Grown) -> Iterator[votes.Trees]:
+        starts, depth = forest.starts[: self.size + 1], min(self.depth, forest.depth)
+        for first in range(0, len(starts) - 1, votes.MOST_TREES):
+            yield votes.Trees(forest.splits, starts[first : first + votes.MOST_TREES + 1], depth)
+
+    def _as_scores(self, found: Singles) -> Singles:
+        """Turn votes into the share above the threshold less a half."""
+        scores = found - self.size * trees.FULL_VOTE // 2
+        scores /= self.size * trees.FULL_VOTE
+        return scores
 
 
 class RandomForest:
@@ -97,31 +119,44 @@ class RandomForest:
         # settings.
         shapes = [(s["max_depth"] or UNLIMITED, s.get("n_estimators", 100)) for s in settings]
         depth, size = map(max, zip(*shapes, strict=True))
-        tests, width = Tests.of(students.encoding), students.x.shape[1]
-        answers = tests.answers(students.x)
-        by_test = np.ascontiguousarray(answers.T)
-        first_tests = np.searchsorted(tests.columns, np.arange(width + 1)).astype(np.uint32)
-        forests = []
-        for above, kept in zip(labels, included, strict=True):
-            rows = np.flatnonzero(kept)[np.argsort(above[kept], kind="stable")].astype(np.uint32)
-            draws, split = min(len(rows), MOST_DRAWS), int((~above[kept]).sum())
-            room = size * (2 * min(draws, 2 ** min(depth, 20)) + 1)
-            nodes, shares = np.empty(room, np.uint32), np.empty(room, np.float32)
-            starts = np.zeros(size + 1, np.int64)
-            seed, tries = rng.integers(2**63, dtype=np.uint64), max(int(width**0.5), 1)
-            grow(
-                answers,
-                by_test,
-                first_tests,
-                rows,
-                split,
-                draws,
-                depth,
-                tries,
-                seed,
-                nodes,
-                shares,
-                starts,
-            )
-            forests.append((nodes[: starts[-1]].copy(), shares[: starts[-1]].copy(), starts))
+        tests = Tests.of(students.encoding)
+        answers = _training_answers(students, tests)
+        forests = [
+            _grow(answers, above, kept, depth, size, rng)
+            for above, kept in zip(labels, included, strict=True)
+        ]
         return [Forest(tests, forests, *shape) for shape in shapes]
+
+
+def _training_answers(students: CodedStudents, tests: Tests) -> trees.Answers:
+    words = Batches.of(students, tests).answers
+    by_test = np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
+    by_student = np.zeros(
+        (by_test.shape[1], padded(len(by_test), trees.COUNTED_AT_ONCE) // 8), "u1"
+    )
+    for bit in range(8):
+        some = by_test[bit::8]
+        by_student[:, : len(some)] |= (some << bit).T
+    first_tests = np.searchsorted(tests.columns, np.arange(students.encoding.column_starts[-1] + 1))
+    return trees.Answers(by_student.view(np.uint64), by_test, first_tests.astype(np.uint32))
+
+
+def _grow(
+    answers: trees.Answers,
+    above: Labels,
+    kept: Labels,
+    depth: int,
+    size: int,
+    rng: np.random.Generator,
+) -> Grown:
+    lower, upper = np.flatnonzero(kept & ~above), np.flatnonzero(kept & above)
+    if not (len(lower) and len(upper)):
+        return Grown(
+            np.empty(0, trees.SPLIT), np.zeros(1, np.int64), 0, trees.FULL_VOTE * (not len(lower))
+        )
+    classes, seed = (
+        (lower.astype(np.uint32), upper.astype(np.uint32)),
+        rng.integers(2**63, dtype=np.uint64),
+    )
+    splits, starts = trees.grow(answers, classes, size, depth, seed)
+    return Grown(splits, starts, int(splits["depth"].max(initial=0)) + 1)

@@ -1,17 +1,18 @@
-"""L2 logistic regression, by Newton steps that reuse their curvature from fit to fit."""
+"""L2 logistic regression, for all settings and outcomes at once."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import CodedStudents
 from pisalens.analyses.predictors.models import Setting
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Linear, class_weights
+from pisalens.analyses.predictors.models.base import Fitted, Labels, class_weights
+from pisalens.analyses.predictors.models.descent import Descent
+from pisalens.analyses.predictors.models.losses import Loss, preconditioner
+from pisalens.design.pooling import Floats
 
-Floats = NDArray[np.float64]
-MOST_STEPS = 100
-SETTLED = 1e-6
+STEPS_PER_CURVATURE, MOST_CURVATURES = 20, 15
+SETTLED = 1e-5
 """The loss, summed over all students, that a further step would still gain."""
 
 
@@ -24,69 +25,23 @@ class LogisticRegression:
         included: Labels,
         rng: np.random.Generator,
     ) -> list[Fitted]:
-        centre = students.x.mean(axis=0)
-        x = np.column_stack([students.x - centre, np.ones(len(students), np.float32)])
         weights = class_weights(labels, included)
-        found = np.zeros((len(settings), len(labels), x.shape[1]))
-        solver = _Newton(x)
-        for position in np.argsort([setting["C"] for setting in settings]):
-            found[position] = solver.solve(labels, weights, settings[position]["C"])
-        found[..., -1] -= found[..., :-1] @ centre
-        return [Linear(coefficients) for coefficients in found]
-
-
-class _Newton:
-    """Solves for all outcomes together, each from its last solution.
-
-    One Hessian, which is costly, serves as the first guess for all; BFGS updates then fit it to
-    each.
-    """
-
-    def __init__(self, x: NDArray[np.float32]) -> None:
-        self.x = x
-        self.coefficients: Floats | None = None
-
-    def solve(self, labels: Labels, weights: Floats, c: float) -> Floats:
-        x, signs = self.x, np.where(labels, 1.0, -1.0)
-        penalty = np.append(np.full(x.shape[1] - 1, 1 / c), 0)
-        beta = (
-            np.zeros((len(labels), x.shape[1])) if self.coefficients is None else self.coefficients
-        )
-
-        def evaluate(beta: Floats) -> tuple[Floats, Floats, Floats]:
-            margins = (signs * (x @ beta.astype(np.float32).T).T).clip(-80, 80)
-            odds = np.exp(-margins)
-            wrong = odds / (1 + odds)
-            loss = (weights * np.log1p(odds)).sum(axis=1) + beta**2 @ penalty / 2
-            slope = beta * penalty - (weights * wrong * signs).astype(np.float32) @ x
-            return loss, slope, wrong
-
-        loss, slope, wrong = evaluate(beta)
-        scaled = x * np.sqrt((weights * wrong * (1 - wrong)).mean(axis=0))[:, None].astype(
-            np.float32
-        )
-        # The small ridge covers single precision's error along one-hot columns that sum to one.
-        hessian = scaled.T @ scaled + np.diag(penalty + 1e-6 * len(x))
-        inverse = np.repeat(np.linalg.inv(hessian)[None], len(labels), axis=0)
-        length = np.ones(len(labels))
-        for _ in range(MOST_STEPS):
-            step = -(inverse @ slope[..., None])[..., 0]
-            if (-(step * slope).sum(axis=1) * length).max() < SETTLED:
+        loss = Loss(students, labels, weights, [setting["C"] for setting in settings])
+        found, unsettled = np.zeros((len(loss.problems), loss.penalties.shape[1])), loss.problems
+        # One curvature, which is costly, serves all. It is taken again for any that are slow.
+        for _ in range(MOST_CURVATURES):
+            curvature = mean_curvature(loss, found[unsettled], weights[unsettled % len(labels)])
+            descent = Descent(loss.evaluate, preconditioner(loss, curvature), found, loss.rounding)
+            unsettled = descent.run(unsettled, STEPS_PER_CURVATURE, SETTLED)
+            found = descent.coefficients
+            if not len(unsettled):
                 break
-            step *= length[:, None]
-            new_loss, new_slope, _ = evaluate(beta + step)
-            better = new_loss < loss + 1e-7 * len(x) ** 0.5
-            _bfgs_update(inverse, step, new_slope - slope)
-            beta = np.where(better[:, None], beta + step, beta)
-            slope = np.where(better[:, None], new_slope, slope)
-            loss, length = np.where(better, new_loss, loss), np.where(better, 1, length / 4)
-        self.coefficients = beta
-        return beta
+        return [*loss.fits(found)]
 
 
-def _bfgs_update(inverses: Floats, steps: Floats, changes: Floats) -> None:
-    for inverse, step, change in zip(inverses, steps, changes, strict=True):
-        if (curvature := step @ change) > 1e-9:
-            moved = inverse @ change
-            half = (step * (1 + change @ moved / curvature) / 2 - moved) / curvature
-            inverse += np.column_stack([half, step]) @ np.array([step, half])
+def mean_curvature(loss: Loss, coefficients: Floats, weights: Floats) -> Floats:
+    """Average the curvatures of some problems, without the penalty."""
+    if not coefficients.any():  # It is 1/4 there, and a little less where the fits will end.
+        return loss.curvature(weights.mean(axis=0) / 4.5)
+    spreads = 1 - np.tanh(coefficients.astype(np.float32) @ loss.x.T / 2) ** 2
+    return loss.curvature((weights * spreads).mean(axis=0) / 4)

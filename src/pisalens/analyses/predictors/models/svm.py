@@ -1,7 +1,7 @@
 """Support vector machines with scikit-learn's RBF, cubic and linear kernels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
@@ -9,46 +9,34 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Singles
 from pisalens.analyses.predictors.models import Setting
-from pisalens.analyses.predictors.models.base import Fitted, Labels, Linear, Scores, class_weights
-from pisalens.analyses.predictors.models.dual import add_by_level, solve_kernel, solve_linear
+from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores, class_weights, compiled
+from pisalens.analyses.predictors.models.coordinates import solve_by_coordinates
+from pisalens.analyses.predictors.models.kernels import (
+    TILE,
+    Kernel,
+    Points,
+    Room,
+    Solution,
+    add_products,
+    fill,
+)
+from pisalens.analyses.predictors.models.linear_svm import fit_linear
+from pisalens.analyses.predictors.models.pairs import solve_by_pairs
+from pisalens.lanes import aligned, load, padded, store
 
-INTERCEPT_SCALE = 2
-"""The linear solver penalises the intercept too; a larger constant column makes that negligible."""
 ROWS_AT_ONCE = 256
-
-
-@dataclass(frozen=True)
-class Kernel:
-    name: str
-    gamma: float
-    support: CodedStudents
-
-    def parts(self, x: Singles, out: Singles | None = None) -> Iterator[tuple[slice, Singles]]:
-        """Compute the kernel between the support and a few rows of `x` at a time."""
-        left, right = self._factors(x)
-        buffer = np.empty((ROWS_AT_ONCE, len(self.support)), np.float32)
-        for start in range(0, len(x), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            part = np.matmul(left[rows], right, out=buffer[: len(x) - start])
-            target = part if out is None else out[rows]
-            if self.name == "rbf":
-                yield rows, np.exp(part, out=target)
-            else:
-                yield rows, np.multiply(part * part, part, out=target)
-
-    def _factors(self, x: Singles) -> tuple[Singles, Singles]:
-        """Two matrices whose product is what goes into the exponential or the cube."""
-        support, gamma = self.support.x, np.float32(self.gamma)
-        if self.name == "poly":
-            return gamma * x, np.ascontiguousarray(support.T)
-        left = np.column_stack([2 * x, -(x**2).sum(axis=1), -np.ones(len(x), np.float32)])
-        right = np.vstack([support.T, np.ones(len(support), np.float32), (support**2).sum(axis=1)])
-        return gamma * left, np.ascontiguousarray(right)
+MOST_KINDS = 0.8
+"""Students are merged only if that leaves at most this share of them."""
+FEW_STUDENTS = 1000
+"""Up to so many, solving by pairs is the quicker way."""
 
 
 @dataclass(frozen=True)
 class KernelMachine(Fitted):
     kernel: Kernel
+    support: CodedStudents
+    points: Points
+    """The support again, as the kernel takes them."""
     alphas: Singles
     intercepts: NDArray[np.float64]
     own_scores: Scores
@@ -56,24 +44,37 @@ class KernelMachine(Fitted):
 
     def one(self, outcome: int) -> "KernelMachine":
         row = slice(outcome, outcome + 1)
-        return KernelMachine(
-            self.kernel, self.alphas[row], self.intercepts[row], self.own_scores[row]
+        return replace(
+            self,
+            alphas=self.alphas[row],
+            intercepts=self.intercepts[row],
+            own_scores=self.own_scores[row],
         )
 
     def scores(self, students: CodedStudents) -> Scores:
-        parts = [part @ self.alphas.T for _, part in self.kernel.parts(students.x)]
-        return np.asarray(np.vstack(parts).T + self.intercepts[:, None])
+        points, rows = Points.of(students), np.flatnonzero(self.alphas.any(axis=0))
+        sums = aligned((len(self.alphas), points.size), np.float32)
+        add_products(
+            self.kernel,
+            self.points,
+            rows,
+            self.alphas.take(rows, axis=1),
+            points,
+            sums,
+            Room.of(len(sums)),
+        )
+        return np.asarray(sums[:, : len(students)] + self.intercepts[:, None])
 
     def held_out_scores(self, students: CodedStudents, fold: NDArray[np.integer]) -> Scores:
-        scores = self.own_scores if students is self.kernel.support else self.scores(students)
+        scores = self.own_scores if students is self.support else self.scores(students)
         return scores[fold, np.arange(len(fold))]
 
     def altered_scores(self, students: CodedStudents) -> Scores:
         """A block enters the kernel only through two levels, so sums per level suffice."""
-        encoding, support = students.encoding, self.kernel.support
+        encoding, support = students.encoding, self.support
         if len(support.encoding.blocks) != len(encoding.blocks):
             support = support.by_column()
-        alter = self._altered_rbf if self.kernel.name == "rbf" else self._altered_cubic
+        alter = self._altered_rbf if self.kernel.is_rbf else self._altered_cubic
         altered = np.empty((len(self.alphas), encoding.level_starts[-1], len(students)))
         for block, values in enumerate(alter(students, support)):
             altered[:, encoding.level_starts[block] : encoding.level_starts[block + 1]] = values
@@ -82,8 +83,8 @@ class KernelMachine(Fitted):
 
     def _altered_rbf(self, students: CodedStudents, support: CodedStudents) -> Iterator[Scores]:
         """Give each block's scores, shaped (outcomes, levels, students), without the intercept."""
-        parts = [self._by_level(part, support) for _, part in self.kernel.parts(students.x)]
-        sums = np.concatenate(parts, axis=-1)
+        parts = [self._by_level(part, support) for part in self._parts(students)]
+        sums = np.concatenate(parts, axis=-1)[..., : len(students)]
         for levels, products, codes in self._blocks(students):
             distances = np.diag(products) + np.diag(products)[:, None] - 2 * products
             yield np.exp(-distances) @ (sums[:, levels] * np.exp(distances)[:, codes])
@@ -92,14 +93,11 @@ class KernelMachine(Fitted):
         """Expand (z - old + new)^3 in the new level's term, and then in the old one's."""
         parts = []
         for start in range(0, len(students), ROWS_AT_ONCE):
-            z = (
-                np.float32(self.kernel.gamma)
-                * students.x[start : start + ROWS_AT_ONCE]
-                @ support.x.T
-            )
+            x = np.float32(self.kernel.gamma) * students.x[start : start + ROWS_AT_ONCE]
+            z = support.x @ np.pad(x, ((0, padded(len(x), TILE) - len(x)), (0, 0))).T
             parts.append([self._by_level(power, support) for power in (z, z * z, z * z * z)])
-        plain = self._by_level(np.ones((1, len(support)), np.float32), support)
-        moments = [plain, *np.concatenate(parts, axis=-1)]
+        plain = self._by_level(np.ones((len(support), TILE), np.float32), support)[..., :1]
+        moments = [plain, *np.concatenate(parts, axis=-1)[..., : len(students)]]
         for levels, products, codes in self._blocks(students):
             old = -products[:, codes]
             terms = (
@@ -119,18 +117,48 @@ class KernelMachine(Fitted):
             products = self.kernel.gamma * (block @ block.T).astype(float)
             yield slice(start, start + len(block)), products, codes
 
+    def _parts(self, students: CodedStudents) -> Iterator[Singles]:
+        """Give the kernel, shaped (support, students), for a few students at a time."""
+        points, tiles = Points.of(students), ROWS_AT_ONCE // TILE
+        for first in range(0, points.size // TILE, tiles):
+            some = Points(points.bits[first : first + tiles], points.numbers[first : first + tiles])
+            values = aligned((len(self.support), some.size), np.float32)
+            fill(self.kernel, self.points, some, values)
+            yield values
+
     def _by_level(self, values: Singles, support: CodedStudents) -> Singles:
-        """Sum alpha times values shaped (students, support) over the support with each level."""
-        shape = len(self.alphas), support.encoding.level_starts[-1], len(values)
-        sums = np.zeros(shape, np.float32)
-        add_by_level(np.ascontiguousarray(values.T), self.alphas, support.own_levels, sums)
+        """Sum alpha times values shaped (support, students) over the support with each level."""
+        shape = len(self.alphas), support.encoding.level_starts[-1], values.shape[1]
+        sums = aligned(shape, np.float32)
+        _add_by_level(
+            values, self.alphas, support.own_levels, aligned((shape[1], TILE), np.float32), sums
+        )
         return sums
+
+
+@compiled(allocates=False)
+def _add_by_level(
+    values: Singles, alphas: Singles, levels: NDArray[np.int64], own: Singles, sums: Singles
+) -> None:
+    """Add each support student's row of `values`, times their alpha, to each of their levels."""
+    # One tile's sums are made in `own`, which stays in the processor's nearest cache.
+    for first in range(0, values.shape[1], TILE):
+        for outcome in range(len(alphas)):
+            own[:] = 0
+            for student in range(len(values)):
+                alpha = alphas[outcome, student]
+                added = alpha * load(values, (student, first), TILE)
+                for block in range(levels.shape[1] if alpha != 0 else 0):
+                    row = TILE * levels[student, block]
+                    store(own, row, load(own, row, TILE) + added)
+            for level in range(sums.shape[1]):
+                store(sums, (outcome, level, first), load(own, TILE * level, TILE))
 
 
 @dataclass(frozen=True)
 class SupportVectorMachine:
     most_students: int
-    """The kernel matrix grows with the square of this."""
+    """The work grows with the square of this."""
 
     def fit(
         self,
@@ -140,7 +168,7 @@ class SupportVectorMachine:
         included: Labels,
         rng: np.random.Generator,
     ) -> list[Fitted]:
-        gamma = 1 / (students.x.shape[1] * max(students.x.var(dtype=float), 1e-12))
+        gamma = _usual_gamma(students)
         students, labels, weights = _merge_alike(students, labels, class_weights(labels, included))
         if len(students) > self.most_students:
             rows, chance = _subsample(weights.mean(axis=0), self.most_students, rng)
@@ -148,57 +176,40 @@ class SupportVectorMachine:
             share = len(rows) / len(students)
             students, labels = students.take(rows), labels[:, rows]
             weights = class_weights(labels, share * weights[:, rows] / chance)
-        # In C order, or the solvers would be compiled again, without vector instructions.
-        signs, costs = (np.ascontiguousarray(a, np.float32) for a in (2 * labels - 1, weights))
-        fits: dict[tuple[str, float], Fitted] = {}
-        gram = np.empty((len(students), len(students)), np.float32)  # Untouched if all are linear.
-        for name in dict.fromkeys(setting["kernel"] for setting in settings):
-            path = sorted({setting["C"] for setting in settings if setting["kernel"] == name})
-            if name == "linear":
-                found = _linear_path(students, signs, costs, path, rng)
-            else:
-                found = _kernel_path(Kernel(name, gamma, students), gram, signs, costs, path)
-            fits |= {(name, c): fitted for c, fitted in zip(path, found, strict=True)}
-        return [fits[setting["kernel"], setting["C"]] for setting in settings]
+        paths: dict[str, list[float]] = {}
+        for setting in settings:
+            paths.setdefault(setting["kernel"], []).append(setting["C"])
+        fits: dict[str, Iterator[Fitted]] = {}
+        if "linear" in paths:
+            fits["linear"] = iter(fit_linear(students, labels, weights, paths.pop("linear")))
+        if paths:
+            points, signed = Points.of(students), np.where(labels, weights, -weights)
+        for name, path in paths.items():
+            kernel = Kernel(name == "rbf", gamma)
+            limits = np.ascontiguousarray(np.vstack([c * signed for c in path]), np.float32)
+            solution = _solve(kernel, points, limits, rng)
+            by_setting = zip(*(np.split(part, len(path)) for part in solution), strict=True)
+            fits[name] = iter([KernelMachine(kernel, students, points, *own) for own in by_setting])
+        return [next(fits[setting["kernel"]]) for setting in settings]
 
 
-def _kernel_path(
-    kernel: Kernel, gram: Singles, signs: Singles, weights: Singles, path: list[float]
-) -> Iterator[Fitted]:
-    for _ in kernel.parts(kernel.support.x, out=gram):
-        pass
-    alphas, residuals, last = np.zeros_like(signs), signs.copy(), path[0]
-    for c in path:
-        # The last solution, scaled, is feasible and close.
-        limits = c * weights * signs
-        alphas = np.where(alphas == last * weights * signs, limits, alphas * (c / last))
-        residuals, last = signs - (signs - residuals) * (c / last), c
-        low, high = np.minimum(limits, 0), np.maximum(limits, 0)
-        problems = zip(low, high, alphas, residuals, strict=True)
-        intercepts = np.array([solve_kernel(gram, *problem) for problem in problems])
-        yield KernelMachine(kernel, alphas, intercepts, signs - residuals + intercepts[:, None])
+def _usual_gamma(students: CodedStudents) -> float:
+    """Give scikit-learn's: 1 over the number of columns times the variance of their values."""
+    levels = students.encoding.levels.astype(float)
+    shares = np.bincount(students.own_levels.ravel(), minlength=len(levels)) / len(students)
+    mean, mean_square = ((shares @ values).mean() for values in (levels, levels**2))
+    return float(1 / (levels.shape[1] * max(mean_square - mean**2, 1e-12)))
 
 
-def _linear_path(
-    students: CodedStudents,
-    signs: Singles,
-    weights: Singles,
-    path: list[float],
-    rng: np.random.Generator,
-) -> Iterator[Fitted]:
-    # Centred, the problem is far better conditioned, and the intercept is small.
-    centre, width = students.x.mean(axis=0), students.x.shape[1]
-    x = np.zeros((len(students), -(-(width + 1) // 32) * 32), np.float32)
-    x[:, :width], x[:, width] = students.x - centre, INTERCEPT_SCALE
-    alphas, last = np.zeros_like(signs), path[0]
-    for c in path:
-        alphas = np.where(alphas == last * weights, c * weights, alphas * (c / last))
-        betas, last = (alphas * signs) @ x, c
-        for problem in zip(signs, c * weights, alphas, betas, strict=True):
-            solve_linear(x, *problem, rng.integers(2**63, dtype=np.uint64))
-        coefficients = betas[:, : width + 1].astype(float)
-        coefficients[:, -1] = INTERCEPT_SCALE * coefficients[:, -1] - coefficients[:, :-1] @ centre
-        yield Linear(coefficients)
+def _solve(kernel: Kernel, points: Points, limits: Singles, rng: np.random.Generator) -> Solution:
+    if limits.shape[1] <= FEW_STUDENTS:
+        return solve_by_pairs(kernel, points, limits)
+    solution, unsettled = solve_by_coordinates(kernel, points, limits, rng)
+    if len(unsettled):
+        again = solve_by_pairs(kernel, points, limits[unsettled])
+        solution.alphas[unsettled], solution.scores[unsettled] = again.alphas, again.scores
+        solution.intercepts[unsettled] = again.intercepts
+    return solution
 
 
 def _merge_alike(
@@ -210,8 +221,10 @@ def _merge_alike(
     """
     answers = np.ascontiguousarray(students.codes).view(f"V{students.codes.shape[1]}")[:, 0]
     _, first, pattern = np.unique(answers, return_index=True, return_inverse=True)
+    if len(first) > MOST_KINDS * len(students):
+        return students, labels, weights
     kinds, kind = np.unique(2 * pattern + labels, return_inverse=True)
-    if len(kinds) > 0.8 * len(students):
+    if len(kinds) > MOST_KINDS * len(students):
         return students, labels, weights
     summed = np.array(
         [np.bincount(*pair, len(kinds)) for pair in zip(kind, weights, strict=True)], float

@@ -1,251 +1,261 @@
-"""The forest's compiled loops.
+"""Growing a forest's trees.
 
-A node is one word: its first child's position within the tree (0 for a leaf), and its test. The
-child for students who pass follows the one for those who fail. Indices are unsigned throughout,
-which spares numba's check for negative ones.
+A tree is the list of its splits, each followed by those below it. Side 0 of a split has the
+students who fail its test, and side 1 those who pass. Indices are unsigned where it matters, which
+spares numba's check for negative ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy import uint16, uint32, uint64
+from numpy import float32, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.models.base import below, compiled, next_random
+from pisalens.lanes import aligned, bits_of, largest, load, spread, store, where, widened
 
 MOST_DRAWS = 2**16 - 1
 """Counts are 16 bits wide, so that one instruction adds up many tests."""
-TEST_BITS = 14
-MOST_TESTS = 2**TEST_BITS
-_SHIFT, _TEST, _ONE = uint64(TEST_BITS), uint64(MOST_TESTS - 1), uint64(1)
-Bytes = NDArray[np.uint8]
-Words = NDArray[uint32]
+FULL_VOTE = 254
+"""A leaf's vote is its share above the threshold, in so many steps, so that it fits in a byte."""
+COUNTED_AT_ONCE, JUDGED_AT_ONCE = 256, 16
+"""Numbers of tests."""
+SPLIT = np.dtype(
+    [
+        ("test", np.uint16),
+        ("depth", np.uint16),
+        ("parent", np.uint16),  # Its position within the tree.
+        ("side", np.uint8),  # Of its parent.
+        ("votes", np.uint8, 2),  # Of each side, if that is taken as a leaf.
+        ("goes_on", np.uint8, 2),  # Whether each side is split again.
+    ],
+    align=True,
+)
+Splits = NDArray[np.void]
 Indices = NDArray[np.int64]
+Counts = NDArray[uint16]
+
+_LANE = np.arange(JUDGED_AT_ONCE, dtype=float32)
+_ONE = uint64(1)
 
 
-@compiled()
+class Answers(NamedTuple):
+    """Whether each training student passes each test."""
+
+    by_student: NDArray[uint64]
+    """One bit for each test."""
+    by_test: NDArray[uint8]
+    first_tests: NDArray[uint32]
+    """Each column's first test, and then the number of tests."""
+
+
+class _Waiting(NamedTuple):
+    """The nodes that wait to be split, as a stack. The first three go on by class."""
+
+    students: NDArray[uint64]
+    """An entry holds a student's row, and above it how often they were drawn."""
+    sizes: Indices
+    """The numbers of entries and of draws."""
+    passed: Counts
+    """How many draws pass each test."""
+    places: Indices
+    """A node's parent, its side of that, and its depth."""
+
+
 def grow(
-    answers: Bytes,
-    by_test: Bytes,
-    first_tests: Words,
-    rows: Words,
-    split: int,
+    answers: Answers,
+    classes: tuple[NDArray[uint32], NDArray[uint32]],
+    size: int,
+    depth: int,
+    seed: uint64,
+) -> tuple[Splits, Indices]:
+    """Grow trees on bootstrap samples, drawn half from the rows of each class.
+
+    Give all their splits, and where each tree's start and the last one's end.
+    """
+    draws, most = min(sum(map(len, classes)), MOST_DRAWS), max(map(len, classes))
+    height = draws.bit_length() + 1  # The smaller child is split first, so few nodes ever wait.
+    waiting = _Waiting(
+        np.empty((height, 2, min(most, draws) + 1), uint64),
+        np.empty((height, 2, 2), np.int64),
+        aligned((height, 2, 64 * answers.by_student.shape[1] + 32), uint16),
+        np.empty((height, 3), np.int64),
+    )
+    splits = np.empty(size * min(draws, 2 ** min(depth, 16)), SPLIT)
+    starts, times = np.zeros(size + 1, np.int64), np.zeros(most, uint32)
+    columns = np.arange(len(answers.first_tests) - 1, dtype=uint32)
+    _grow(answers, classes, draws, depth, seed, waiting, times, columns, splits, starts)
+    # Copied as bytes, which is many times quicker than field by field.
+    return splits[: starts[-1]].view(uint8).copy().view(SPLIT), starts
+
+
+@compiled(allocates=False)
+def _grow(
+    answers: Answers,
+    classes: tuple[NDArray[uint32], NDArray[uint32]],
     draws: int,
     max_depth: int,
-    tries: int,
     state: uint64,
-    nodes: Words,
-    shares: NDArray[np.float32],
+    waiting: _Waiting,
+    times: NDArray[uint32],
+    columns: NDArray[uint32],
+    splits: Splits,
     starts: Indices,
 ) -> None:
-    """Grow trees on bootstrap samples of `rows`, of which the first `split` are below the
-    threshold.
-
-    Each open node holds how many students of each class pass every test. Only the smaller child is
-    counted; the larger is what remains.
-    """
-    width, column_count = uint64(answers.shape[1]), len(first_tests) - 1
-    times, sample = np.zeros(len(rows), uint32), np.empty(len(rows), uint64)
-    columns = np.empty(column_count, uint32)
-    for column in range(column_count):
-        columns[column] = column
-    passed = np.zeros((40, 2, answers.shape[1]), uint16)
-    # Per open node: its position, its stretch of the sample, its depth and its two class totals.
-    stack = np.zeros((40, 6), np.int64)
+    _, sizes, passed, places = waiting
     for tree in range(len(starts) - 1):
-        above = draws // 2 if 0 < split < len(rows) else draws * (split == 0)
-        for draw in range(draws):
-            state = next_random(state)
-            first, size = (split, len(rows) - split) if draw < above else (0, split)
-            times[uint64(first) + below(state, size)] += 1
-        # An entry of the sample holds the student's row, their class and how often they were drawn.
-        end = 0
-        for position in range(len(rows)):
-            sample[uint64(end)] = (
-                rows[position] | (times[position] << 32) | ((position >= split) << 48)
-            )
-            end += times[position] > 0
-            times[position] = 0
-        root, used, top = starts[tree], 1, 0
-        _count(answers, sample, 0, end, passed, 0)
-        nodes[root], shares[root] = 0, above / draws
-        stack[0] = (0, 0, end, 0, draws - above, above)
+        root, used, top = starts[tree], 0, 0
+        for label in range(2):
+            state = _draw(classes[label], (draws + 1 - label) // 2, state, times, waiting, label)
+            _count(answers.by_student, waiting, 0, label)
+        places[0, 0] = places[0, 1] = places[0, 2] = 0
         while top >= 0:
-            node, start, end, depth, total0, total1 = stack[top]
-            best, least, tied, tried = -1, np.float32(np.inf), 0, 0
-            open_node = total0 > 0 and total1 > 0 and depth < max_depth
-            # As in scikit-learn, go on past `tries` columns only while all were constant.
-            while open_node and tried < column_count and (tried < tries or best < 0):
-                state = next_random(state)
-                pick = uint64(tried) + below(state, column_count - tried)
-                column = columns[pick]
-                columns[pick] = columns[uint64(tried)]
-                columns[uint64(tried)] = column
-                tried += 1
-                for test in range(uint64(first_tests[column]), uint64(first_tests[column + _ONE])):
-                    yes0, yes1 = (
-                        np.float32(passed[uint64(top), 0, test]),
-                        np.float32(passed[uint64(top), 1, test]),
-                    )
-                    no0, no1 = np.float32(total0) - yes0, np.float32(total1) - yes1
-                    yes, no = yes0 + yes1, no0 + no1
-                    gini = (yes0 * yes1 * no + no0 * no1 * yes) / max(yes * no, np.float32(1))
-                    gini = gini if yes * no > 0 else np.float32(1e30)
-                    better = gini < min(least, np.float32(1e29))
-                    same = (
-                        (gini == least)
-                        & (np.int64(test) == best + tied + 1)
-                        & (test > first_tests[column])
-                    )
-                    tied = 0 if better else tied + same
-                    best, least = (np.int64(test), gini) if better else (best, least)
-            if best < 0:
+            node = uint64(top)
+            state, test = _best_test(waiting, node, answers.first_tests, columns, state)
+            if test < 0:
                 top -= 1
                 continue
-            # Tests that tie lie in a gap between two values; the middle one splits it evenly.
-            best += tied // 2
-            yes0, yes1 = np.int64(passed[top, 0, best]), np.int64(passed[top, 1, best])
-            no0, no1 = total0 - yes0, total1 - yes1
-            nodes[root + node] = (used << TEST_BITS) | best
-            nodes[root + used], shares[root + used] = 0, no1 / (no0 + no1)
-            nodes[root + used + 1], shares[root + used + 1] = 0, yes1 / (yes0 + yes1)
-            used += 2
-            if depth + 1 == max_depth or (no0 * no1 == 0 and yes0 * yes1 == 0):
+            yes0, yes1 = np.int64(passed[node, 0, test]), np.int64(passed[node, 1, test])
+            no0, no1 = sizes[node, 0, 1] - yes0, sizes[node, 1, 1] - yes1
+            parent, side, depth = places[node, 0], places[node, 1], places[node, 2]
+            split = splits[uint64(root + used)]
+            split.test, split.depth, split.parent, split.side = test, depth, parent, side
+            split.votes[0], split.votes[1] = _vote(no0, no1), _vote(yes0, yes1)
+            split.goes_on[0] = split.goes_on[1] = 0
+            splits[uint64(root + parent)].goes_on[uint64(side)] = depth > 0
+            used += 1
+            is_no_mixed, is_yes_mixed = no0 * no1 > 0, yes0 * yes1 > 0
+            if depth + 1 == max_depth or not (is_no_mixed | is_yes_mixed):
                 top -= 1
                 continue
-            middle = uint64(start)
-            for place in range(uint64(start), uint64(end)):
-                entry = sample[place]
-                sample[place] = sample[middle]
-                sample[middle] = entry
-                middle += _ONE - by_test[uint64(best), uint32(entry)]
-            cut = np.int64(middle)
-            failing, passing = (
-                (used - 2, start, cut, depth + 1, no0, no1),
-                (used - 1, cut, end, depth + 1, yes0, yes1),
-            )
-            smaller, larger = (failing, passing) if cut - start < end - cut else (passing, failing)
-            _count(answers, sample, smaller[1], smaller[2], passed, top + 1)
-            for side in range(2):
-                for test in range(width):
-                    passed[uint64(top), side, test] -= passed[uint64(top + 1), side, test]
-            stack[top], stack[top + 1] = larger, smaller
-            top += 1
+            smaller = np.int64(yes0 + yes1 < no0 + no1)
+            for label in range(2):
+                _part(answers, waiting, node, label, uint64(test), smaller)
+            for child, own_side in ((node, 1 - smaller), (node + _ONE, smaller)):
+                places[child, 0], places[child, 1], places[child, 2] = used - 1, own_side, depth + 1
+            top += is_yes_mixed if smaller else is_no_mixed
         starts[tree + 1] = root + used
 
 
 @compiled(inline="always")
-def _count(
-    answers: Bytes,
-    sample: NDArray[uint64],
-    start: int,
-    end: int,
-    passed: NDArray[uint16],
-    slot: int,
-) -> None:
-    width = uint64(answers.shape[1])
-    for side in range(2):
-        for test in range(width):
-            passed[uint64(slot), side, test] = 0
-    for place in range(uint64(start), uint64(end)):
-        entry = sample[place]
-        row, times, label = uint32(entry), uint16(entry >> uint64(32)), entry >> uint64(48)
-        for test in range(width):
-            passed[uint64(slot), label, test] += uint16(times * uint16(answers[row, test]))
+def _vote(below_threshold: int, above: int) -> uint8:
+    share = float32(above) / float32(below_threshold + above)
+    return uint8(float32(FULL_VOTE) * share + float32(0.5))
 
 
-@compiled()
-def add_votes(
-    nodes: Words,
-    shares: NDArray[np.float32],
-    starts: Indices,
-    depth: int,
-    answers: Bytes,
-    votes: NDArray[np.float64],
-) -> None:
-    """All students descend one level at a time, so that no step waits for the one before."""
-    at, moving = np.empty(len(answers), uint32), np.empty(len(answers), uint32)
-    for start in starts:
-        root, count = uint64(start), uint64(len(answers) * (nodes[start] > 0))
-        for student in range(len(answers)):
-            at[student], moving[student] = 0, student
-        for _ in range(depth):
-            still = uint64(0)
-            for place in range(count):
-                student = moving[place]
-                node = nodes[root + at[student]]
-                child = (node >> _SHIFT) + answers[student, node & _TEST]
-                at[student], moving[still] = child, student
-                still += uint64(nodes[root + child] > 0)
-            count = still
-            if count == 0:
-                break
-        for student in range(len(answers)):
-            votes[student] += shares[root + at[student]]
+@compiled(inline="always")
+def _draw(
+    rows: NDArray[uint32],
+    draws: int,
+    state: uint64,
+    times: NDArray[uint32],
+    waiting: _Waiting,
+    label: int,
+) -> uint64:
+    """Give the root its students of one class."""
+    for _ in range(draws):
+        state = next_random(state)
+        times[below(state, len(rows))] += 1
+    entries = uint64(0)
+    for position in range(uint64(len(rows))):
+        drawn, times[position] = times[position], 0
+        waiting.students[0, label, entries] = rows[position] | (uint64(drawn) << uint64(32))
+        entries += uint64(drawn > 0)
+    waiting.sizes[0, label, 0], waiting.sizes[0, label, 1] = entries, draws
+    return state
 
 
-@compiled()
-def add_altered_votes(
-    nodes: Words,
-    shares: NDArray[np.float32],
-    starts: Indices,
-    depth: int,
-    answers: Bytes,
-    blocks: Indices,
-    passing: NDArray[uint64],
-    level_starts: Indices,
-    votes: NDArray[np.float64],
-) -> None:
-    """Votes for every student at every level. Only tests on a student's path can alter them."""
-    following = np.empty(len(level_starts), uint64)
-    for block in range(len(following)):
-        following[block] = ~uint64(0)
-    path, unaltered = np.empty(depth + 1, uint64), np.zeros(len(answers))
-    detours = np.empty((65, 3), uint64)
-    for start in starts:
-        root = uint64(start)
-        for student in range(uint64(len(answers))):
-            at, length = root, 0
-            while nodes[at] > 0 and length < depth:
-                path[uint64(length)] = nodes[at]
-                at = root + (nodes[at] >> _SHIFT) + answers[student, nodes[at] & _TEST]
-                length += 1
-            own = np.float64(shares[at])
-            unaltered[student] += own
-            for step in range(length):
-                node = path[uint64(step)]
-                test = node & _TEST
-                block, answer = uint64(blocks[test]), uint64(answers[student, test])
-                agreeing = passing[test] ^ (answer - _ONE)
-                levels = following[block] & ~agreeing
-                following[block] &= agreeing
-                at, left, pending = root + (node >> _SHIFT) + _ONE - answer, depth - step - 1, 0
-                while levels:
-                    while nodes[at] > 0 and left > 0:
-                        test, child = nodes[at] & _TEST, root + (nodes[at] >> _SHIFT)
-                        left -= 1
-                        at = child + answers[student, test]
-                        if blocks[test] == block:
-                            yes, no = levels & passing[test], levels & ~passing[test]
-                            if yes and no:
-                                detours[pending, 0], detours[pending, 1], detours[pending, 2] = (
-                                    child,
-                                    no,
-                                    left,
-                                )
-                                pending += 1
-                            at, levels = (child + _ONE, yes) if yes else (child, no)
-                    first, change = uint64(level_starts[block]), shares[at] - own
-                    for level in range(uint64(level_starts[block + _ONE]) - first):
-                        votes[student, first + level] += change * np.int64((levels >> level) & _ONE)
-                    levels = uint64(0)
-                    if pending:
-                        pending -= 1
-                        at, levels, left = (
-                            detours[pending, 0],
-                            detours[pending, 1],
-                            np.int64(detours[pending, 2]),
-                        )
-            for step in range(length):
-                following[uint64(blocks[path[uint64(step)] & _TEST])] = ~uint64(0)
-    for student in range(len(answers)):
-        for level in range(votes.shape[1]):
-            votes[student, level] += unaltered[student]
+@compiled(inline="always")
+def _count(by_student: NDArray[uint64], waiting: _Waiting, node: int, label: int) -> None:
+    """Count those who pass each test. Four rows of lanes stay in the processor's registers."""
+    for word in range(0, by_student.shape[1], 4):
+        a = b = c = d = spread(uint16(0), 64)
+        for place in range(uint64(waiting.sizes[node, label, 0])):
+            entry = waiting.students[node, label, place]
+            row, times = uint32(entry), uint16(entry >> uint64(32))
+            a = where(bits_of(by_student[row, uint64(word)]), a + times, a)
+            b = where(bits_of(by_student[row, uint64(word + 1)]), b + times, b)
+            c = where(bits_of(by_student[row, uint64(word + 2)]), c + times, c)
+            d = where(bits_of(by_student[row, uint64(word + 3)]), d + times, d)
+        store(waiting.passed, (node, label, 64 * word), a)
+        store(waiting.passed, (node, label, 64 * word + 64), b)
+        store(waiting.passed, (node, label, 64 * word + 128), c)
+        store(waiting.passed, (node, label, 64 * word + 192), d)
+
+
+@compiled(inline="always")
+def _part(answers: Answers, waiting: _Waiting, node: int, label: int, test: int, side: int) -> None:
+    """Move one side's students of a class to a new node on top. The other side keeps this one.
+
+    Only those who move are counted, so they should be the fewer.
+    """
+    students, sizes, passed, _ = waiting
+    top, stayed, moved = node + _ONE, uint64(0), uint64(0)
+    for place in range(uint64(sizes[node, label, 0])):
+        # Written to both sides and kept in one, because a branch would often be guessed wrong.
+        entry = students[node, label, stayed] = students[node, label, place]
+        students[top, label, moved] = entry
+        stayed += uint64(answers.by_test[test, uint32(entry)]) ^ uint64(side)
+        moved = place + _ONE - stayed
+    passing, draws = np.int64(passed[node, label, test]), sizes[node, label, 1]
+    moved_draws = passing if side else draws - passing
+    sizes[node, label, 0], sizes[node, label, 1] = stayed, draws - moved_draws
+    sizes[top, label, 0], sizes[top, label, 1] = moved, moved_draws
+    _count(answers.by_student, waiting, top, label)
+    for first in range(0, 64 * answers.by_student.shape[1], COUNTED_AT_ONCE):
+        rest = load(passed, (node, label, first), COUNTED_AT_ONCE)
+        store(
+            passed, (node, label, first), rest - load(passed, (top, label, first), COUNTED_AT_ONCE)
+        )
+
+
+@compiled(inline="always")
+def _best_test(
+    waiting: _Waiting,
+    node: int,
+    first_tests: NDArray[uint32],
+    columns: NDArray[uint32],
+    state: uint64,
+) -> tuple[uint64, int]:
+    """Find the test that lowers the Gini impurity most, in some random columns, or else give -1."""
+    passed, total0, total1 = waiting.passed, waiting.sizes[node, 0, 1], waiting.sizes[node, 1, 1]
+    tries = max(int(np.sqrt(len(columns))), 1)
+    lane, best = load(_LANE, 0, JUDGED_AT_ONCE), spread(float32(0), JUDGED_AT_ONCE)
+    # With ties the column that was tried first wins, so a test's rank falls with both.
+    best_rank, tried, gain = best, 0, float32(0)
+    # As in scikit-learn, go on past `tries` columns only while all were constant.
+    while total0 * total1 > 0 and gain == 0 and tried < len(columns):
+        for turn in range(tried, max(tries, tried + 1)):
+            state = next_random(state)
+            pick = uint64(turn) + below(state, len(columns) - turn)
+            column = columns[pick]
+            columns[pick] = columns[uint64(turn)]
+            columns[uint64(turn)] = column
+            first, last = np.int64(first_tests[column]), np.int64(first_tests[column + _ONE])
+            test = first
+            while True:
+                yes0 = widened(load(passed, (node, 0, test), JUDGED_AT_ONCE), float32)
+                yes1 = widened(load(passed, (node, 1, test), JUDGED_AT_ONCE), float32)
+                sizes = (yes0 + yes1) * (total0 + total1 - (yes0 + yes1))
+                lead = yes1 * total0 - yes0 * total1
+                # A split that gains nothing is still better than none.
+                gains = (lead * lead + 1e-3) / (sizes + 1e-3)
+                gains = where((lane < last - test) & (sizes > 0), gains, 0)
+                best_rank = where(gains > best, first - test - 64 * turn - lane, best_rank)
+                best = where(gains > best, gains, best)
+                test += JUDGED_AT_ONCE
+                if test >= last:
+                    break
+        tried, gain = max(tries, tried + 1), largest(best)
+    if gain == 0:
+        return state, -1
+    rank = uint32(-largest(where(best == gain, best_rank, -1e9)))
+    column = columns[rank >> uint32(6)]
+    test = end = uint64(first_tests[column] + (rank & uint32(63)))
+    # Tests that the same students pass lie in a gap between two values; the middle one halves it.
+    while end + _ONE < first_tests[column + _ONE] and (
+        (passed[node, 0, end + _ONE] == passed[node, 0, test])
+        & (passed[node, 1, end + _ONE] == passed[node, 1, test])
+    ):
+        end += _ONE
+    return state, int(np.int64(test + end)) // 2

@@ -1,0 +1,255 @@
+"""A forest's votes.
+
+No student walks down a tree. A set of students is a row of bits, so each split handles a whole
+batch of them at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint8, uint16, uint64
+from numpy.typing import NDArray
+
+from pisalens.analyses.predictors.encoding import Codes, Singles
+from pisalens.analyses.predictors.models.base import compiled
+from pisalens.analyses.predictors.models.trees import FULL_VOTE, Indices, Splits
+from pisalens.lanes import aligned, bits_of, load, lowest_bit, spread, store, where, widened
+
+WORDS = 8
+BATCH = 64 * WORDS
+MOST_TREES = 128
+"""The changes in so many trees' votes add up within 16 bits."""
+Words = NDArray[uint64]
+Sums = NDArray[uint16]
+
+_MOST_WORDS = 4 * WORDS
+_ONE, _ALL = uint64(1), ~uint64(0)
+
+
+class Levels(NamedTuple):
+    """How the tests bear on the levels of an encoding."""
+
+    blocks: Indices
+    """Each test's block."""
+    passing: Words
+    """For each test, the levels of its block that pass it, one bit per level."""
+    starts: Indices
+    """Each block's first level, and then the number of levels."""
+
+
+class Trees(NamedTuple):
+    splits: Splits
+    starts: Indices
+    """Each tree's first split, and then the end of the last."""
+    depth: int
+    """At which they are cut off."""
+
+
+@compiled()
+def answer_bits(by_block: Codes, levels: Levels, answers: Words) -> None:
+    """Fill in the answers, shaped (tests, words), from codes shaped (blocks, students)."""
+    for test in range(len(levels.blocks)):
+        block, passing = uint64(levels.blocks[test]), levels.passing[test]
+        for word in range(uint64(by_block.shape[1] // 64)):
+            bits = uint64(0)
+            for bit in range(uint64(64)):
+                code = by_block[block, uint64(64) * word + bit]
+                bits |= ((passing >> uint64(code)) & _ONE) << bit
+            answers[test, word] = bits
+
+
+def add_votes(trees: Trees, answers: Words, votes: Singles) -> None:
+    """Add the trees' votes for each student.
+
+    A node's default is the vote for a student who fails all tests from there on. Everyone starts
+    with the root's, and each test that they pass on their way switches it for that of the passing
+    side. A switch flips some bits of the vote, so it is enough to note who flips which.
+    """
+    words = min(answers.shape[1], _MOST_WORDS)
+    reaching, flipping = aligned((2 * trees.depth + 2, words), uint64), aligned((32, words), uint64)
+    defaults = np.empty((trees.depth + 1, 2), uint8)
+    switches = np.empty((np.diff(trees.starts).max(), 4), uint16)
+    _add_votes(trees, answers, defaults, switches, reaching, flipping, votes)
+
+
+@compiled(allocates=False)
+def _add_votes(
+    trees: Trees,
+    answers: Words,
+    defaults: NDArray[uint8],
+    switches: NDArray[uint16],
+    reaching: Words,
+    flipping: Words,
+    votes: Singles,
+) -> None:
+    # `reaching` has a row for each depth and side. `flipping` has one for each pattern of a vote's
+    # lower four bits, and then of its upper four.
+    for tree in range(len(trees.starts) - 1):
+        count = _list_switches(trees, tree, defaults, switches)
+        for first in range(0, answers.shape[1], _MOST_WORDS):
+            words = min(answers.shape[1] - first, _MOST_WORDS)
+            for word in range(0, words, WORDS):
+                store(reaching, (0, word), spread(_ALL, WORDS))
+                for row in range(len(flipping)):
+                    store(flipping, (row, word), spread(uint64(0), WORDS))
+            for back in range(count):
+                own = uint64(count - 1 - back)
+                place, lower, test = switches[own, 0], switches[own, 1], switches[own, 2]
+                low, high = switches[own, 3] & 15, 16 + (switches[own, 3] >> 4)
+                for word in range(0, words, WORDS):
+                    here = load(reaching, (place, word), WORDS)
+                    passing = here & load(answers, (test, first + word), WORDS)
+                    store(reaching, (lower, word), here ^ passing)
+                    store(reaching, (lower + 1, word), passing)
+                    store(flipping, (low, word), load(flipping, (low, word), WORDS) ^ passing)
+                    store(flipping, (high, word), load(flipping, (high, word), WORDS) ^ passing)
+            for word in range(words):
+                vote, student = spread(defaults[0, 0], 64), 64 * (first + word)
+                for bits in range(1, 16):
+                    vote = where(bits_of(flipping[bits, word]), vote ^ bits, vote)
+                    vote = where(bits_of(flipping[16 + bits, word]), vote ^ (16 * bits), vote)
+                store(votes, student, load(votes, student, 64) + widened(vote, np.float32))
+
+
+@compiled(inline="always")
+def _list_switches(
+    trees: Trees, tree: int, defaults: NDArray[uint8], switches: NDArray[uint16]
+) -> int:
+    """List a tree's splits from the leaves up: their rows of `reaching`, test and flipped bits."""
+    splits, starts, depth = trees
+    count, defaults[0, 0] = uint64(0), FULL_VOTE // 2  # Without a split, the classes are equal.
+    for position in range(starts[tree + 1] - 1, starts[tree] - 1, -1):
+        split = splits[uint64(position)]
+        if split.depth < depth:
+            no, yes = split.votes[0], split.votes[1]
+            no ^= (no ^ defaults[split.depth + 1, 0]) * _goes_on(split, 0, depth)
+            yes ^= (yes ^ defaults[split.depth + 1, 1]) * _goes_on(split, 1, depth)
+            defaults[split.depth, split.side] = no
+            switches[count, 0], switches[count, 1] = (
+                2 * split.depth + split.side,
+                2 * split.depth + 2,
+            )
+            switches[count, 2], switches[count, 3] = split.test, no ^ yes
+            count += _ONE
+    return int(np.int64(count))
+
+
+@compiled(inline="always")
+def _goes_on(split: np.void, side: int, depth: int) -> bool:
+    return bool((split["goes_on"][side] > 0) & (split["depth"] + 1 < depth))
+
+
+def add_changes(
+    trees: Trees, answers: Words, levels: Levels, by_block: Codes, changes: Singles
+) -> None:
+    """Add what each level would change in the trees' votes, shaped (levels, students).
+
+    From the leaves up, each split gets its vote for every student, as if they had reached it. Its
+    lead is what the passing side votes more than the failing one. Another level changes a tree's
+    vote by the sum of the leads along the new path, at the splits where that level takes the other
+    side than the student's own.
+    """
+    held = aligned((2 * trees.depth + 2, BATCH), uint8)
+    steps, leads = aligned((levels.starts[-1], BATCH), uint16), aligned((2, BATCH), uint16)
+    reaching = aligned((np.diff(trees.starts).max(), WORDS), uint64)
+    allowed, own = np.empty(len(reaching), uint64), aligned((len(answers), WORDS), uint64)
+    for first in range(0, answers.shape[1], WORDS):
+        steps[:], own[:] = 0, answers[:, first : first + WORDS]
+        _add_steps(trees, own, levels, allowed, reaching, held, leads, steps)
+        _sum_steps(steps, levels.starts, by_block, 64 * first, changes)
+
+
+@compiled(allocates=False)
+def _add_steps(
+    trees: Trees,
+    answers: Words,
+    levels: Levels,
+    allowed: Words,
+    reaching: Words,
+    held: NDArray[uint8],
+    leads: Sums,
+    steps: Sums,
+) -> None:
+    """Sum the changes from each level to the next. They wrap around, and come right in the end."""
+    splits, starts, depth = trees
+    blocks, passing, level_starts = levels
+    for tree in range(len(starts) - 1):
+        root, count = starts[tree], starts[tree + 1] - starts[tree]
+        # For each split: the levels of its block that lead to it, and whose other answers do.
+        for place in range(count):
+            if splits[uint64(root + place)].depth >= depth:
+                continue
+            block, lower = blocks[splits[uint64(root + place)].test], uint64(root + place)
+            open_levels, students = _ALL, spread(_ALL, WORDS)
+            while lower > uint64(root):
+                flip, parent = uint64(splits[lower].side) - _ONE, splits[lower].parent
+                lower = uint64(root + parent)
+                earlier = splits[lower].test
+                if blocks[earlier] == block:
+                    open_levels = allowed[parent] & (passing[earlier] ^ flip)
+                    students &= load(reaching, (parent, 0), WORDS)
+                    break
+                students &= load(answers, (earlier, 0), WORDS) ^ flip
+            allowed[uint64(place)] = open_levels
+            store(reaching, (place, 0), students)
+        for place in range(count - 1, -1, -1):
+            split = splits[uint64(root + place)]
+            if split.depth >= depth:
+                continue
+            test, own, lower = split.test, 2 * split.depth + split.side, 2 * split.depth + 2
+            no, yes = spread(split.votes[0], 64), spread(split.votes[1], 64)
+            no_goes_on = bits_of(uint64(0) - uint64(_goes_on(split, 0, depth)))
+            yes_goes_on = bits_of(uint64(0) - uint64(_goes_on(split, 1, depth)))
+            for word in range(WORDS):
+                if_no = where(no_goes_on, load(held, (lower, 64 * word), 64), no)
+                if_yes = where(yes_goes_on, load(held, (lower + 1, 64 * word), 64), yes)
+                store(held, (own, 64 * word), where(bits_of(answers[test, word]), if_yes, if_no))
+                lead = widened(if_yes, uint16) - widened(if_no, uint16)
+                store(leads, (0, 64 * word), where(bits_of(reaching[uint64(place), word]), lead, 0))
+            # Levels that pass gain the lead, and students who passed anyway lose it again.
+            block, open_levels = uint64(blocks[test]), allowed[uint64(place)]
+            first, end = level_starts[block], level_starts[block + _ONE]
+            _add_to_levels(steps, first, end, open_levels & passing[test], leads, 0)
+            if open_levels != _ALL:
+                for word in range(WORDS):
+                    lead, passes = load(leads, (0, 64 * word), 64), bits_of(answers[test, word])
+                    store(leads, (1, 64 * word), where(passes, 0 - lead, 0))
+                _add_to_levels(steps, first, end, open_levels, leads, 1)
+
+
+@compiled(inline="always")
+def _add_to_levels(
+    steps: Sums, first: int, end: int, chosen: uint64, leads: Sums, row: int
+) -> None:
+    """Step up where a run of chosen levels starts, and down after it.
+
+    There is no step up to the first level: what all levels gain, a student's own gains too.
+    """
+    edges = (chosen ^ (chosen << _ONE)) & (_ALL >> uint64(64 - (end - first))) & ~_ONE
+    while edges:
+        level = lowest_bit(edges)
+        edges &= edges - _ONE
+        sign = uint16(2 * np.int64((chosen >> level) & _ONE) - 1)
+        for student in range(0, BATCH, 64):
+            place = (uint64(first) + level, student)
+            store(steps, place, load(steps, place, 64) + sign * load(leads, (row, student), 64))
+
+
+@compiled()
+def _sum_steps(
+    steps: Sums, level_starts: Indices, by_block: Codes, offset: int, changes: Singles
+) -> None:
+    """Add up each block's steps, and measure them from the student's own level."""
+    for block in range(len(level_starts) - 1):
+        first, end = level_starts[block], level_starts[block + 1]
+        for student in range(0, BATCH, 32):
+            codes = load(by_block, (block, offset + student), 32)
+            total = own = spread(uint16(0), 32)
+            for level in range(first, end):
+                total += load(steps, (level, student), 32)
+                own = where(codes == level - first, total, own)
+                store(steps, (level, student), total)
+            for level in range(first, end):
+                raised = widened(load(steps, (level, student), 32) - own + 2**15, np.float32)
+                place = (level, offset + student)
+                store(changes, place, load(changes, place, 32) + (raised - 2**15))
