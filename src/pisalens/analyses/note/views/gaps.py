@@ -129,7 +129,9 @@ class GapView:
                 changes_sentence("That share", shares) if year == part.year else "",
             )
         means = self._means(part) if year == part.year else {}
-        if len({changes_sentence("", own) for own in means.values()}) == 1:
+        # The sentence on the gap has already said why a group's change is missing.
+        means = {who: own for who, own in means.items() if len(own.known) > 1}
+        if len(means) > 1 and len({changes_sentence("", own) for own in means.values()}) == 1:
             means = {"each group": means[self.one]}
         said = (changes_sentence(f"The mean score of {who}", own) for who, own in means.items())
         yield from filter(None, [joined(*said)])
