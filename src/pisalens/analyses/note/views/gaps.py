@@ -76,14 +76,16 @@ class GapView:
         if not track.known:
             return
         year, gap = max(track.known.items())
-        changes = changes_sentence("The gap", track, self.moved(track)) if year == part.year else ""
         opening = [f"In {year}, {self.gap_words(gap)}{_doubt(gap)}."]
         if isinstance(lack := track.values[part.year], Reason):
             subject = self.grouping.subject
             opening.insert(0, f"For {part.year}, the gap by {subject} is unknown, as {lack.words}.")
         # The first finding also opens the note, so it holds what a reader must not miss.
-        if gap.sign or track.has_clear_change:
-            opening, changes = [*opening, changes], ""
+        is_news, changes = gap.sign or track.has_clear_change, ""
+        if year == part.year and is_news:
+            opening.append(changes_sentence("The gap", track, self.moved(track)))
+        elif year == part.year:
+            changes = changes_sentence("The gap among all students", track, self.moved(track))
         adjusted, after = [*self._after_background(part, year, gap)], Track.of(part, AFTER).known
         if year in after and after[year].sign != gap.sign:
             opening.append(adjusted[0].pop(0))
