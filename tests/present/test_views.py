@@ -11,7 +11,10 @@ import polars as pl
 import pytest
 
 import pisalens
+from pisalens.present.atlas import Atlas
+from pisalens.present.page.tables import _page_table
 from pisalens.present.results import Run, Study
+from pisalens.present.views import TitledTable
 
 PRESENT = Path(pisalens.__file__).parent / "present"
 WORDS = "pisalens.analyses predictors network sector ranking equity tree regress trend cluster"
@@ -67,6 +70,12 @@ def test_each_of_several_variables_is_shown_as_it_is_alone(data, tmp_path, stati
     assert math_rows != read_rows
     assert shown("math,read") == (math_marks + read_marks, math_rows + read_rows)
     assert {"Mathematics", "Reading"} <= texts(tmp_path / f"math,read/figures/{figure}.svg")
+
+
+def test_a_remark_among_numbers_leaves_a_column_numeric():
+    frame = pl.DataFrame({"gap": ["1.5 (2.0)", "no comparison", "-3.0 (1.0)"], "who": [*"abc"]})
+    columns = _page_table(TitledTable("Gaps", frame), Atlas({})).columns
+    assert [column.style for column in columns] == ["number", "key"]
 
 
 def test_no_p_value_shows_as_zero(data, tmp_path):

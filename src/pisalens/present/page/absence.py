@@ -20,17 +20,17 @@ def absence(
     if len(found) < 2 or len(countries) < (1 if shown.subjects else 2):
         return reasons
     for code in found.keys() - countries - {ALL_COUNTRIES}:
-        reasons[code] = _reason(code, atlas, found[code].sentences, notes)
+        reasons[code] = _reason(code, atlas, [*found[code].sentences, shown.caption], notes)
     if len(shown.subjects) > 1 and ALL_COUNTRIES not in shown.subjects:
         reasons[ALL_COUNTRIES] = "This figure is about one country. Choose one to see it."
     return reasons
 
 
-def _reason(code: str, atlas: Atlas, findings: Sequence[str], notes: Sequence[str]) -> str:
-    """Say that the country is missing, and why, unless the figure's findings already name it."""
+def _reason(code: str, atlas: Atlas, beside: Sequence[str], notes: Sequence[str]) -> str:
+    """Say that the country is missing, and why, unless the text beside the figure names it."""
     name = atlas.name(code)
     fact = f"{capitalised(atlas.in_a_sentence(code))} is not in this figure"
-    if any(name in sentence for sentence in findings):
+    if any(name in sentence for sentence in beside):
         return f"{fact}."
     mention = re.compile(rf"(?<!\w)({re.escape(code)}|{re.escape(name)})(?!\w)")
     if own := [note for note in notes if mention.search(note)][:MOST_NOTES]:

@@ -129,7 +129,7 @@ def _section(draft: _Draft, report: Document, answers: Answers, numbers: Iterato
         if source.shown
     ]
     for table in draft.tables:
-        answers.prose.notice(" ".join([table.title, *(each.heading for each in table.columns)]))
+        answers.prose.notice([table.title, *(each.heading for each in table.columns)])
     apart = [source.found for source in draft.sources if not source.shown]
     sentences = {
         code: dict.fromkeys(Sentence(text) for found in apart for text in found[code].sentences)
@@ -142,7 +142,7 @@ def _figure(
     source: _Source, shown: Shown, number: int, report: Document, answers: Answers
 ) -> PageFigure:
     atlas, found = report.atlas, source.found
-    answers.prose.notice(" · ".join(shown.texts))
+    answers.prose.notice(shown.texts)
     reasons = absence(shown, atlas, found, source.part.notes)
     return PageFigure(
         shown,

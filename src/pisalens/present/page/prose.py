@@ -1,6 +1,7 @@
 """Sentences as HTML: text stays text, backticks become code, and terms link to the glossary."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from markupsafe import Markup, escape
@@ -41,9 +42,13 @@ class Prose:
         self._used |= linked
         return Markup("".join([*written, escape(text[end:])]))
 
-    def notice(self, text: str) -> None:
-        """Remember the terms in a text that cannot hold links, such as a figure's."""
-        self._used.update(filter(None, map(self._term, self._pieces.finditer(text))))
+    def notice(self, texts: Iterable[str]) -> None:
+        """Remember the terms in texts that cannot hold links, such as a figure's."""
+        for found in (each for text in texts for each in self._pieces.finditer(text)):
+            # A plain word within a label, as in "Parents' support", is seldom meant as the term.
+            is_plain = found.start() > 0 and found[0].isalpha() and found[0].islower()
+            if (term := self._term(found)) and not is_plain:
+                self._used.add(term)
 
     @property
     def used(self) -> list[Term]:

@@ -56,7 +56,10 @@ def _page_table(table: TitledTable, atlas: Atlas) -> PageTable:
         texts["country"] = [names[code] for code in codes]
     texts = {name: cells for name, cells in texts.items() if any(cells)}
     # The column that tells the rows apart stays in view while the others scroll.
-    key = "country" if len(set(codes)) > 1 else next((n for n in texts if n != "country"), "")
+    keys = (
+        name for name, cells in texts.items() if len(set(cells)) > 1 and not _are_numbers(cells)
+    )
+    key = "country" if len(set(codes)) > 1 else next(keys, "country")
     columns = [
         Column(capitalised(name.replace("_", " ")), _style(cells, name == key), name == "country")
         for name, cells in texts.items()
@@ -65,9 +68,16 @@ def _page_table(table: TitledTable, atlas: Atlas) -> PageTable:
     return PageTable(table.title, columns, rows, table.is_diagnostic, table.section, table.note)
 
 
+def _are_numbers(cells: list[str]) -> bool:
+    """Tell whether a column holds numbers, but for one remark such as "no comparison"."""
+    filled = set(filter(None, cells))
+    words = {cell for cell in filled if not _NUMBER.fullmatch(cell)}
+    return not words or (len(words) == 1 and len(filled) > 2)
+
+
 def _style(cells: list[str], is_key: bool) -> str:
     styles = ["key"] if is_key else []
-    if all(map(_NUMBER.fullmatch, filter(None, cells))):
+    if _are_numbers(cells):
         styles.append("number")
     elif max(map(len, cells)) > (LONG_KEY if is_key else LONG_TEXT):
         styles.append("long")

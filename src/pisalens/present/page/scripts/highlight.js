@@ -24,15 +24,16 @@ function highlight(figure) {
   svg.firstElementChild.after(...bands);
 }
 
-// A dark ring, with a white one between it and the mark. Texts and lines are made bold instead.
+// A dark ring, with a white one between it and the mark. Texts and thin lines are made bold instead.
 function ringsAround(mark) {
-  const kind = mark.getAttribute("aria-roledescription");
-  if (/^(text|line|rule)/.test(kind)) return [];
-  const gap = /point|circle|square/.test(kind) ? 5 : 1.5;
-  return [["#1f2933", gap + 3], ["white", gap]].map(([stroke, width]) => {
-    const place = { d: mark.getAttribute("d"), transform: mark.getAttribute("transform") ?? "" };
-    return svgElement("path", { ...place, class: "ring", fill: "none", stroke, "stroke-width": width });
-  });
+  const [kind, ownWidth] = [mark.getAttribute("aria-roledescription"), Number(mark.getAttribute("stroke-width"))];
+  const isLine = /^(line|rule)/.test(kind);
+  mark.classList.toggle("thin", isLine && ownWidth < 3);
+  if (mark.matches("text, .thin")) return [];
+  const gap = /point|circle|square/.test(kind) ? 5 : isLine ? ownWidth : 1.5;
+  const d = mark.getAttribute("d") ?? `M0,0L${mark.getAttribute("x2")},${mark.getAttribute("y2")}`;
+  const shape = { d, transform: mark.getAttribute("transform") ?? "", class: "ring", fill: "none" };
+  return [["#1f2933", gap + 3], ["white", gap]].map(([stroke, width]) => svgElement("path", { ...shape, stroke, "stroke-width": width }));
 }
 
 function svgElement(tag, attributes) {

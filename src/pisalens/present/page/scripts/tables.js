@@ -8,11 +8,13 @@ function sortBy(header) {
   header.ariaSort = direction > 0 ? "ascending" : "descending";
   const body = header.closest("table").tBodies[0];
   const text = (row) => row.cells[header.cellIndex].textContent;
-  const compare = header.classList.contains("number")
+  const isNumeric = header.classList.contains("number");
+  const compare = isNumeric
     ? (a, b) => asNumber(text(a)) - asNumber(text(b))
     : (a, b) => text(a).localeCompare(text(b), "en", { numeric: true });
-  // Empty cells go last, whichever the direction.
-  body.append(...[...body.rows].sort((a, b) => !text(a) - !text(b) || direction * compare(a, b)));
+  // Cells without a value go last, whichever the direction.
+  const isBlank = (row) => (isNumeric ? Number.isNaN(asNumber(text(row))) : !text(row));
+  body.append(...[...body.rows].sort((a, b) => isBlank(a) - isBlank(b) || direction * compare(a, b)));
 }
 
 for (const header of all("thead th")) header.addEventListener("click", () => sortBy(header));
