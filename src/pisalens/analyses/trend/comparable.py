@@ -14,7 +14,9 @@ from pisalens.data.discovery import find_sources
 from pisalens.data.table import Table
 from pisalens.data.trend_escs import has_trend_file, on_one_scale
 from pisalens.data.withheld import score_name
+from pisalens.data.wordings import codes_labelled
 from pisalens.engine.estimates import Estimates
+from pisalens.engine.notes import AnalystNote, VerbatimNote
 from pisalens.errors import InputError, listing
 from pisalens.files import user_path
 from pisalens.language.variable import Variable
@@ -46,14 +48,15 @@ def made_comparable(
     indices = [v.name for v in used if v.name not in vouched and _is_index(latest, v)]
     flags += [f"{name} may not be on one scale across cycles" for name in indices]
     if indices:
-        notes.append(
+        advice = (
             f"{latest.cycle.study} scales most indices anew in each cycle, and {listing(indices)} "
             "may be among them. Compare its questions instead, or check the technical report."
         )
+        notes.append(AnalystNote(advice))
     for name in _questions(datasets, used):
         if labels := _reworded(datasets, name, SAME_WORDING):
             flags.append(f"{name} may not be the same question in each cycle")
-            notes.append(f"{name} is labelled {labels}.")
+            notes.append(VerbatimNote(f"{name} is labelled {labels}."))
     if (column := latest.cycle.new_respondents) and latest.has(column):
         is_new = (latest.read([column])[column] == 1).fill_null(False)
         datasets = {**datasets, max(datasets): latest.with_rows(~is_new)}
@@ -80,7 +83,7 @@ def _is_index(data: Dataset, variable: Variable) -> bool:
 def _reworded(datasets: Datasets, name: str, likeness: float) -> str:
     """A question's labels in the first two cycles where they are less alike than this, if any."""
     labels = {}
-    for year, data in datasets.items():
+    for year, data in _under_its_name(datasets, name).items():
         stored = [
             s.variables[name]
             for t in data.contents.tables
@@ -100,13 +103,27 @@ def _reworded(datasets: Datasets, name: str, likeness: float) -> str:
 def _questions(datasets: Datasets, used: Sequence[Variable]) -> list[str]:
     """The variables whose meaning only their files' labels show."""
     cycles = [data.cycle for data in datasets.values()]
-    own = _under_one_name(datasets, used)
-    return [v.name for v in own if not v.pvs and not all(v.name in c.variables for c in cycles)]
+    return [v.name for v in used if not v.pvs and not all(v.name in c.variables for c in cycles)]
 
 
-def _under_one_name(datasets: Datasets, used: Sequence[Variable]) -> list[Variable]:
-    """Those that were not renamed. A renamed question is known by its cycles' facts."""
-    return [v for v in used if not any(v.name in data.stored_as for data in datasets.values())]
+def _under_its_name(datasets: Datasets, name: str) -> Datasets:
+    """The cycles that hold a question under this name. The others were matched by their facts."""
+    return {year: data for year, data in datasets.items() if name not in data.stored_as}
+
+
+def _check_answers(datasets: Datasets, name: str) -> None:
+    """Refuse a question where an answer's code has passed to another of its answers."""
+    *earlier, last = datasets
+    after = datasets[last].variable(name).categories
+    for year in earlier:
+        for code, text in datasets[year].variable(name).categories.items():
+            codes = codes_labelled(text, after)
+            if code in after and codes and code not in codes:
+                raise InputError(
+                    f"The answers to {name} are coded otherwise in {year} than in {last}, as "
+                    f"“{text}” has another code, so the cycles do not compare. Analyse them one "
+                    "by one."
+                )
 
 
 def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
@@ -116,16 +133,19 @@ def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
                 f"{name} is labelled {labels}, so it is another question. Find each cycle's name "
                 "with the command `pisalens variables DATA`, and analyse the cycles one by one."
             )
-    for before, after in pairwise(data.cycle for data in datasets.values()):
-        names = (variable.name for variable in _under_one_name(datasets, used))
-        if changed := [name for name in names if is_redefined(name, before, after)]:
-            raise InputError(
-                f"{listing(changed)} does not mean the same in {before.title} and {after.title}, "
-                "so the cycles do not compare. `sex`, `sector` and `escs_quarter` mean the same in "
-                "every cycle."
-            )
+    for name in (variable.name for variable in used):
+        cycles = (data.cycle for data in _under_its_name(datasets, name).values())
+        for before, after in pairwise(cycles):
+            if is_redefined(name, before, after):
+                raise InputError(
+                    f"{name} does not mean the same in {before.title} and {after.title}, so the "
+                    "cycles do not compare. `sex`, `sector` and `escs_quarter` mean the same in "
+                    "every cycle."
+                )
     indices = {year: data.layout.background for year, data in datasets.items()}
-    if len({*indices.values()} - {None}) > 1 and indices[max(indices)] in {v.name for v in used}:
+    index = indices[max(indices)] or ""
+    is_one = all(indices[y] in (None, d.stored_as.get(index, index)) for y, d in datasets.items())
+    if not is_one and index in {variable.name for variable in used}:
         each = listing(f"{name} in {year}" for year, name in indices.items() if name)
         raise InputError(
             f"Background is measured by {each}, so the cycles do not compare. Use a question that "
@@ -136,6 +156,8 @@ def check_meanings(datasets: Datasets, used: Sequence[Variable]) -> None:
             raise InputError(
                 f"The data of {year} lack {listing(absent)}, so the cycles do not compare."
             )
+    for variable in used:
+        _check_answers(datasets, variable.name)
 
 
 def check_assumptions(results: Mapping[int, Estimates]) -> None:

@@ -7,6 +7,7 @@ from pisalens.analyses.trend.comparable import Datasets
 from pisalens.data.cycles.facts import KnownVariable
 from pisalens.data.dataset import Dataset
 from pisalens.data.wordings import codes_labelled
+from pisalens.engine.notes import VerbatimNote
 from pisalens.errors import InputError
 from pisalens.language.variable import Variable
 
@@ -16,7 +17,7 @@ def under_latest_names(datasets: Datasets, used: Sequence[Variable]) -> tuple[Da
 
     The cycles' facts give one question one label, whatever its name.
     """
-    latest, followed, notes = datasets[max(datasets)], dict(datasets), []
+    latest, followed, notes = datasets[max(datasets)], dict(datasets), list[str]()
     for variable in used:
         if not (known := latest.cycle.variables.get(variable.name)) or not known.label:
             continue
@@ -29,6 +30,12 @@ def under_latest_names(datasets: Datasets, used: Sequence[Variable]) -> tuple[Da
                 raise InputError(f"{question}, and the data of {year} lack it.")
             if name == variable.name:
                 continue
+            if datasets[year].cycle.variables[name].asks_about != known.asks_about:
+                changed = known.asks_about or "something else"
+                raise InputError(
+                    f"{question} and {name} in {year}, but in {max(datasets)} it asks about "
+                    f"{changed}, so the cycles do not compare. Analyse them one by one."
+                )
             if not _has_same_answers(datasets[year], name, variable, known):
                 raise InputError(
                     f"{question} and {name} in {year}, but its answers are not known to be the "
@@ -39,7 +46,7 @@ def under_latest_names(datasets: Datasets, used: Sequence[Variable]) -> tuple[Da
                 relabelled={**followed[year].relabelled, variable.name: variable},
                 stored_as={**followed[year].stored_as, variable.name: name},
             )
-            notes.append(f"{question}, and is followed as {name} in {year}.")
+            notes.append(VerbatimNote(f"{question}, and is followed as {name} in {year}."))
     return followed, notes
 
 

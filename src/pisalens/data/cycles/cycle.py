@@ -175,7 +175,13 @@ class Cycle(Facts, frozen=True, dict=True):
             valid = listed.valid or ((min(scale), max(scale)) if scale else ())
             labels: dict[Code, str] = dict(scale.items())
             known[name] = KnownVariable(
-                listed.label, labels, valid, listed.theme, listed.derived, listed.wording
+                listed.label,
+                labels,
+                valid,
+                listed.theme,
+                listed.derived,
+                listed.wording,
+                listed.asks_about,
             )
         return known
 

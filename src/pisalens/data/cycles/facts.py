@@ -134,6 +134,7 @@ class ListedVariable(Facts, frozen=True):
     theme: str = ""
     derived: bool = False
     wording: str = ""
+    asks_about: str = ""
 
 
 class FileKinds(Facts, frozen=True):
@@ -199,6 +200,8 @@ class KnownVariable:
     """Whether it is computed from other default predictors."""
     wording: str = ""
     """A regular expression that the file's label must hold, where the name alone is no proof."""
+    asks_about: str = ""
+    """What it asks about, if other cycles' questions of the same label ask something else."""
 
     def fits(self, label: str) -> bool:
         """Whether the column that a file labels so is this variable."""
