@@ -52,6 +52,8 @@ class Dataset:
     _store: ColumnStore
     opening_notes: tuple[str, ...] = ()
     """What was assumed, and which files were left out, in putting the tables together."""
+    weight_note: str = ""
+    """The one of those notes that says how weights are split among teachers, if they are."""
     unused: tuple[Unused, ...] = ()
     """The files and tables that were left out."""
     sample: str = MAIN
@@ -374,7 +376,8 @@ class Dataset:
         notes = [note for note in self.opening_notes if note != teachers.waiting_note]
         if not self.layout.teacher and (absent := teachers.unlinked(contents, self.countries)):
             notes.append(f"Left out, for want of a link file: {listing(absent, len(absent))}.")
-        return replace(linked, opening_notes=(*notes, teachers.note(subject)), teachers=None)
+        split = teachers.note(subject)
+        return replace(linked, opening_notes=(*notes, split), weight_note=split, teachers=None)
 
     def with_cycle(self, cycle: Cycle) -> "Dataset":
         """The same values under another cycle's conventions, such as its proficiency levels.

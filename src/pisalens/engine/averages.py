@@ -7,6 +7,7 @@ from typing import Literal
 from pisalens.data.dataset import Dataset
 from pisalens.design.estimate import average
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE, Estimates, Row
+from pisalens.engine.notes import AverageNote
 from pisalens.errors import InputError, listing, split_names
 
 Average = Literal["auto", "oecd", "selected", "none"]
@@ -28,7 +29,7 @@ def with_average(
     """The estimates with their average. `among` narrows its countries, and `rows` its rows."""
     if kind == "none":
         return estimates
-    name, members, notes = AVERAGE, [*data.pool], []
+    name, members, reason = AVERAGE, [*data.pool], ""
     omitted = {code for code, entry in estimates.withheld.items() if not entry.in_average}
     if kind == "oecd" or (kind == "auto" and _calls_for_oecd(data, omitted)):
         held = [code for code in members if code in data.oecd]
@@ -36,16 +37,16 @@ def with_average(
         if kind == "oecd" and len(members) < 2:
             raise InputError(f"{data.title} holds too few OECD members for their average.")
         if left_out := sorted(omitted.intersection(held)):
-            notes = [f"As when it was first published, it leaves out {listing(left_out)}."]
+            reason = f"As when it was first published, it leaves out {listing(left_out)}."
     elif kind == "auto" and not data.options.countries:
         outside = [code for code in members if code in data.cycle.outside_average]
         if outside and len(members) - len(outside) > 1:
             members = [code for code in members if code not in outside]
-            notes = [f"Like the published average, it leaves out {listing(outside)}."]
+            reason = f"Like the published average, it leaves out {listing(outside)}."
     members = [code for code in members if among is None or code in among]
     if len(members) < 2:
         return estimates
-    note = " ".join([f"{name}: the unweighted mean of {listing(members, len(members))}.", *notes])
+    note = AverageNote.of(name, members, reason)
     averages = average_rows(estimates.rows if rows is None else rows, members, name)
     return replace(estimates, rows=(*estimates.rows, *averages), notes=(*estimates.notes, note))
 

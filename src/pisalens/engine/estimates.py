@@ -168,7 +168,8 @@ class Estimates:
         notes = tuple(dict.fromkeys(self.notes + other.notes))
         if unmatched := len(self.rows) + len(other.rows) - 2 * len(rows):
             notes += (f"Left out, as only one of the two results has them: {unmatched:,} rows.",)
-        return replace(self.with_rows(rows), title=", minus ".join(titles), where=None, notes=notes)
+        title, legend = ", minus ".join(titles), Legend.joined([self.legend, other.legend])
+        return replace(self.with_rows(rows), title=title, where=None, notes=notes, legend=legend)
 
     def with_rows(self, rows: Iterable[Row]) -> Self:
         """With rows of another kind, such as differences, and without what described the old."""

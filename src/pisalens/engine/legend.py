@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import QUARTER, DataScope
+from pisalens.engine.notes import AnalystNote
 from pisalens.language.definitions import names_behind
-from pisalens.language.variable import Variable, pv_count, with_inputs
+from pisalens.language.variable import Code, Variable, pv_count, with_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,8 @@ class Legend:
     plausible_values: int = 1
     compared: tuple[tuple[str, str], ...] = ()
     """The pairs of groups whose differences the rows are."""
+    codes: Mapping[str, Mapping[Code, str]] = field(default_factory=dict)
+    """By the same names as the labels, what the numbers of a question's answers stand for."""
 
     @classmethod
     def of(
@@ -24,13 +27,16 @@ class Legend:
         """The legend for some expressions, and for the variables that were made of them."""
         defined = {name.upper(): name for name in data.definitions}
         is_quartered = any(variable.name == QUARTER for variable in with_inputs(used))
-        labels = {}
+        labels, codes = {}, {}
         for name in names_behind(texts, data.definitions):
             if name.upper() in defined:
                 labels[name.upper()] = defined[name.upper()]
             elif data.has(name) or (is_quartered and name.lower() == QUARTER):
-                labels[name.upper()] = scope.named(name).title
-        return cls(labels, pv_count(used))
+                variable = scope.named(name)
+                labels[name.upper()], answers = variable.title, variable.categories
+                if len(answers) > 1 and not any(isinstance(code, str) for code in answers):
+                    codes[name.upper()] = answers
+        return cls(labels, pv_count(used), codes=codes)
 
     @classmethod
     def joined(cls, parts: Sequence["Legend"]) -> "Legend":
@@ -38,18 +44,15 @@ class Legend:
             {name: label for part in parts for name, label in part.labels.items()},
             max(part.plausible_values for part in parts),
             tuple(dict.fromkeys(pair for part in parts for pair in part.compared)),
+            {name: own for part in parts for name, own in part.codes.items()},
         )
 
 
 NO_LEGEND = Legend()
 
 
-class ReadingNote(str):
-    """A note on how the files were read, which is for the analyst and not for a paper's table."""
-
-
 def marked_notes(data: Dataset, used: Sequence[Variable]) -> tuple[str, ...]:
     """The data's notes on some variables, with those on reading the files marked as such."""
     assumed = (each.derivation.note for each in with_inputs(used) if each.derivation)
-    others = {*assumed, *data.background_notes}
-    return tuple(note if note in others else ReadingNote(note) for note in data.notes_on(used))
+    others = {*assumed, *data.background_notes, data.weight_note}
+    return tuple(note if note in others else AnalystNote(note) for note in data.notes_on(used))

@@ -8,6 +8,7 @@ from operator import mul
 
 from pisalens.design.pooling import Floats
 from pisalens.engine.estimates import SMALL_CELL
+from pisalens.engine.notes import ReferencesNote
 from pisalens.engine.query import Query
 from pisalens.engine.sample import Sample, is_small
 from pisalens.errors import InputError, listing
@@ -118,7 +119,7 @@ class Model:
 def references_note(pairs: Collection[tuple[str, str]]) -> str:
     """The sentence that names some reference categories, each given as a variable and a label."""
     named = (f"“{label}” for {name}" for name, label in pairs)
-    return f"Categories are compared with {listing(named, len(pairs))}."
+    return ReferencesNote(f"Categories are compared with {listing(named, len(pairs))}.")
 
 
 def _cells(column: Column, is_indicator: Callable[[Predictor], bool]) -> Iterator[frozenset[Piece]]:

@@ -29,6 +29,7 @@ from pisalens.analyses.regression.reporting import Reporter
 from pisalens.analyses.regression.term_names import MODEL
 from pisalens.analyses.statistic import Statistic
 from pisalens.engine.estimates import Estimates, Row
+from pisalens.engine.notes import AnalystNote
 from pisalens.engine.query import Query, Terms
 from pisalens.engine.sample import Sample
 from pisalens.errors import InputError, listing, nearest
@@ -173,10 +174,10 @@ class Regress(Statistic):
         return reporters
 
     def _notes(self, reporters: Sequence[Reporter]) -> list[str]:
-        regressions, notes = [own.regression for own in reporters], []
+        regressions, notes = [own.regression for own in reporters], list[str]()
         if len(regressions) > 1:
             named = (f"Model {number} is {own.text}" for number, own in enumerate(regressions, 1))
-            notes.append(f"{'. '.join(named)}. All are fitted on one sample.")
+            notes.append(AnalystNote(f"{'. '.join(named)}. All are fitted on one sample."))
         pairs = dict.fromkeys(pair for own in regressions for pair in own.references.items())
         if pairs:
             notes.append(references_note(pairs))

@@ -6,19 +6,23 @@ from dataclasses import replace
 from math import inf
 
 from pisalens.analyses.regression.request import ALL_MODELS
+from pisalens.analyses.tabulation.footing import note_on
 from pisalens.analyses.tabulation.reading import Reading
+from pisalens.analyses.tabulation.statistics import PERCENT
 from pisalens.errors import choose, listing
 from pisalens.present.manuscript.entries import (
     ALL,
+    COMPARISON,
     COUNTRY,
     MEASURE,
     MODEL,
     Contents,
     Entry,
     Facet,
+    Role,
 )
 from pisalens.present.manuscript.layout import laid_out
-from pisalens.present.manuscript.numbers import Cells, sentence
+from pisalens.present.manuscript.numbers import Cells
 from pisalens.present.manuscript.table import Table
 from pisalens.present.results import Result
 
@@ -35,7 +39,7 @@ def table_of(
     for name in labels or ():
         choose("variable in `labels` named", name, known)
     readings = [Reading(result, {**(labels or {})}, len(results) == 1) for result in results]
-    parts = [[*reading.entries()] for reading in readings]
+    parts = [_beside_others(reading, readings) for reading in readings]
     numbers = _numbers(readings) if _need_numbers(readings, parts) else [{} for _ in readings]
     entries = tuple(
         replace(entry, levels={**entry.levels, MODEL: own[entry.levels.get(MODEL, "")]})
@@ -47,19 +51,57 @@ def table_of(
     contents = Contents(
         entries,
         _levels(readings, entries),
-        heading=readings[0].wording.heading if len(readings) == 1 else Contents.heading,
+        heading=readings[0].wording.heading if _have_one_heading(readings) else Contents.heading,
         is_model=any(reading.wording.is_model for reading in readings),
         is_ranked=len(readings) == 1 and readings[0].is_ranked,
     )
     cells = Cells(entries, digits)
     table = laid_out(contents, cells.cell)
-    sentences = _sentences(readings, numbers)
-    sentences += map(sentence, cells.shared_flags)
+    columns = [
+        [*dict.fromkeys(h.split()[0] for name, h in headings.items() if name != ALL_MODELS)]
+        for headings in numbers
+    ]
     return replace(
         table,
         title=_title(readings, contents) if title is None else title,
-        notes=(" ".join(["Note.", *sentences]), *cells.explanations()),
+        notes=(note_on(readings, columns, cells.shared_flags), *cells.explanations()),
     )
+
+
+def _beside_others(reading: Reading, readings: Sequence[Reading]) -> list[Entry]:
+    """Give a result's entries, as they must read among those of the other results."""
+    entries = [*reading.entries()]
+    if reading.wording.heading == PERCENT and not _have_one_heading(readings):
+        entries = [replace(e, term=replace(e.term, label=f"{e.term.label}, %")) for e in entries]
+    if not (groups := _compared_groups(reading, readings)):
+        return entries
+    # A gap follows the groups that it is between, which have the counts.
+    return [
+        replace(
+            entry,
+            levels={groups if f == COMPARISON else f: own for f, own in entry.levels.items()},
+            counts={},
+        )
+        for entry in entries
+    ]
+
+
+def _have_one_heading(readings: Sequence[Reading]) -> bool:
+    return len({reading.wording.heading for reading in readings}) == 1
+
+
+def _have_one_sample(readings: Sequence[Reading]) -> bool:
+    return len({(reading.result.source, reading.result.where) for reading in readings}) == 1
+
+
+def _compared_groups(reading: Reading, readings: Sequence[Reading]) -> Facet | None:
+    """If it is a gap between groups that another result shows, give their facet."""
+    is_gap = reading.is_gap and reading.result.legend.compared and not reading.wording.is_model
+    if not (is_gap and _have_one_sample(readings)):
+        return None
+    alike = (other for other in readings if other.outcomes() == reading.outcomes())
+    facets = (facet for other in alike for facet in other.levels() if facet.role is Role.GROUP)
+    return next((facet for facet in facets if facet.title == reading.splits[0]), None)
 
 
 def _need_numbers(readings: Sequence[Reading], parts: Sequence[list[Entry]]) -> bool:
@@ -71,7 +113,7 @@ def _need_numbers(readings: Sequence[Reading], parts: Sequence[list[Entry]]) -> 
     samples = {(frozenset(entry.levels.items()), *entry.counts.values()) for entry in counted}
     return (
         any(reading.wording.is_model for reading in readings)
-        or len({(reading.result.source, reading.result.where) for reading in readings}) > 1
+        or not _have_one_sample(readings)
         or len({*places}) < len(places)
         or len(samples) > len({sample[0] for sample in samples})
     )
@@ -117,23 +159,13 @@ def _model_place(heading: str) -> float:
 
 def _title(readings: Sequence[Reading], contents: Contents) -> str:
     title = "; ".join(dict.fromkeys(reading.title() for reading in readings))
-    if any(reading.is_gap for reading in readings):
-        title += ", differences"
+    gaps = [reading.is_gap for reading in readings]
+    title += ", differences" if all(gaps) else ""
     if splits := dict.fromkeys(label for reading in readings for label in reading.splits):
         title += f" by {listing(splits)}"
+    title += ", with differences" if any(gaps) and not all(gaps) else ""
     countries = contents.levels[COUNTRY]
     # Data with no column of countries have one that is called All.
     sole = countries if len(countries) == 1 and countries != [ALL] else []
     sources = dict.fromkeys(reading.result.source for reading in readings)
     return f"{title} ({'; '.join([*sole, *sources])})"
-
-
-def _sentences(readings: Sequence[Reading], numbers: Sequence[dict[str, str]]) -> list[str]:
-    """Say once what holds for all results, and the rest under the numbers of their columns."""
-    each = [reading.sentences() for reading in readings]
-    shared = [text for text in each[0] if all(text in own for own in each)]
-    for sentences, headings, reading in zip(each, numbers, readings, strict=True):
-        if own := [text for text in sentences if not all(text in other for other in each)]:
-            columns = dict.fromkeys(h.split()[0] for n, h in headings.items() if n != ALL_MODELS)
-            shared.append(f"For {listing(columns) or reading.title()}: {' '.join(own)}")
-    return [*dict.fromkeys(shared)]

@@ -25,6 +25,7 @@ from pisalens.analyses.tabulation.statistics import Meaning, Subject, Wording, p
 from pisalens.design.estimate import Summary
 from pisalens.design.joint_tests import JointTest
 from pisalens.engine.estimates import Row
+from pisalens.engine.notes import ReferencesNote
 from pisalens.errors import listing
 from pisalens.language.formulas import parse_formula, split_absorbed
 from pisalens.language.model_matrix import INTERCEPT
@@ -65,11 +66,15 @@ class Model(Wording):
         return Term(category, variable, name=name)
 
     def notes(self) -> list[str]:
-        """Leave out what the table itself shows: the formulas, and most reference categories."""
-        shown = ["Model 1 is "]
-        if self._references == self.result.references:
-            shown.append("Categories are compared with ")
-        return [note for note in self.result.notes if not note.startswith(tuple(shown))]
+        """Leave out the reference categories, if the table's headings show them all."""
+        are_shown = self._references == self.result.references
+        return [n for n in self.result.notes if not (are_shown and isinstance(n, ReferencesNote))]
+
+    def numeric(self, variables: list[str]) -> list[str]:
+        outcomes = (self._left(model).strip() for model in range(len(self.formulas)))
+        further = tuple(f"{kind}: " for kind in KINDS)
+        coefficients = (term for term in self.terms if not term.startswith(further))
+        return [text for text in (*outcomes, *coefficients) if text not in self.result.references]
 
     def _is_group_mean(self, name: str, model: int) -> bool:
         """Tell whether a column stands in for the intercept, as in a formula that starts with 0."""
@@ -136,10 +141,9 @@ class Regression(Model):
         return capitalised(f"{families} of {listing(dict.fromkeys(map(self.outcome, models)))}")
 
     def notes(self) -> list[str]:
-        notes = ["All models are fitted on one sample."] if len(self.formulas) > 1 else []
-        if re.search("logistic|multinomial", self.kind):
-            notes.append("The coefficients of logistic and multinomial fits are log-odds.")
-        return [*notes, *super().notes()]
+        if not re.search("logistic|multinomial", self.kind):
+            return super().notes()
+        return ["The coefficients of logistic and multinomial fits are log-odds.", *super().notes()]
 
     def with_companions(self, entry: Entry, row: Row, subject: Subject) -> list[Entry]:
         if subject.term == R2_WITHIN:
@@ -254,3 +258,7 @@ class Decomposition(Model):
     def notes(self) -> list[str]:
         method = "The decomposition is Oaxaca and Blinder's, with one model for both sides."
         return [method, *super().notes()]
+
+    def numeric(self, variables: list[str]) -> list[str]:
+        """What a variable explains is the same whichever way its codes run."""
+        return [self._left(0)]

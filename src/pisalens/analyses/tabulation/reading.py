@@ -51,6 +51,7 @@ WORDINGS: dict[str, type[Wording]] = {
 """A statistic that is not here has its terms shown as they are."""
 _AVERAGES = (AVERAGE, OECD_AVERAGE)
 _CYCLE = re.compile(r"(\d{4}(?: - \d{4})?)(?:: (.*))?", re.DOTALL)
+_LABEL_FOLLOWS = r"""\[|\s*(?:[=!<>]+|(?:not\s+)?in\s*\()\s*'"""
 _SPREAD = re.compile(r"p[\d.]+ - p[\d.]+")
 
 
@@ -65,12 +66,11 @@ class _Name(NamedTuple):
 class Reading:
     def __init__(self, result: Result, own_labels: dict[str, str], is_sole: bool) -> None:
         self.result, self.names = result, Names(result, own_labels)
-        self._settings, command = result.run.settings, result.statistic
-        sides = cast("list[Mapping[str, object]]", self._settings.get("difference_of", []))
-        self._sides = sides
-        while sides:
-            self._settings, command = sides[0], str(sides[0]["command"])
-            sides = cast("list[Mapping[str, object]]", self._settings.get("difference_of", []))
+        self._sides = _sides(result.run.settings)
+        self._every_settings = [*_undivided({"command": result.statistic, **result.run.settings})]
+        """The result's own settings, or those of each side of `a - b`."""
+        self._settings = self._every_settings[0]
+        command = str(self._settings["command"])
         inner = self._settings.get("statistic", "mean")
         self._steps = [command]
         """The statistic, after any that wrap it."""
@@ -128,7 +128,15 @@ class Reading:
         }
 
     def title(self) -> str:
-        return self.result.title if self._sides else self.wording.title()
+        return self.names.in_prose(self.result.title) if self._sides else self.wording.title()
+
+    @property
+    def kind(self) -> str:
+        """What sets it apart from another statistic of the same variable."""
+        if self._sides:
+            return self.title()
+        kind = re.sub(r"^\d+ |(?<=regression)s$", "", self.wording.kind)
+        return f"{kind}, differences" if self.is_gap else kind
 
     @property
     def is_gap(self) -> bool:
@@ -142,17 +150,36 @@ class Reading:
     def sentences(self) -> list[str]:
         """Write this result's part of the note."""
         result, names = self.result, self.names
-        defined = cast("Mapping[str, object]", self._settings.get("define") or {})
         sentences = [
             method.source(result),
             *method.condition(result, names),
-            *method.definitions(defined, names),
+            *method.definitions(self._defined, names),
+            *method.codings(self._counted_by_code(), result, names),
             *method.design(result, names, self.wording.states_weight),
             *method.remarks(self.wording.notes(), result, names),
         ]
         if self.is_ranked and self._has_ranks:
             sentences.append("Each pair of countries is tested at the 5% level, unadjusted.")
         return sentences
+
+    @cached_property
+    def _defined(self) -> dict[str, object]:
+        each = (
+            cast("Mapping[str, object]", own.get("define") or {}) for own in self._every_settings
+        )
+        return {name: text for own in each for name, text in own.items() if self.names.knows(name)}
+
+    def _counted_by_code(self) -> list[str]:
+        """Find the questions that enter a number or a condition by their codes."""
+        texts = [*map(str, self._defined.values())]
+        for settings in self._every_settings:
+            texts += [str(settings.get("where", "")), *self.wording.numeric(_subjects(settings))]
+            texts += [own for own in _expressions(settings.get("by")) if not self.names.knows(own)]
+        return [
+            name
+            for name in self.result.legend.codes
+            if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w|{_LABEL_FOLLOWS})", "\n".join(texts))
+        ]
 
     def _wording(self, is_sole: bool) -> Wording:
         result, terms = self.result, [*dict.fromkeys(name.term for name in self._parts)]
@@ -231,6 +258,8 @@ class Reading:
         if name.comparison:
             # A gap in a decomposition compares twice.
             levels[COMPARISON] = "; ".join(filter(None, [levels.get(COMPARISON), name.comparison]))
+        if self._sides and self._has_alike_sides:
+            levels.setdefault(COMPARISON, "Difference")
         if name.cycle:
             levels[CYCLE] = difference(name.cycle)
         model = levels.get(MODEL, ALL_MODELS)
@@ -240,14 +269,12 @@ class Reading:
     @cached_property
     def _variables(self) -> dict[str, str]:
         """The labels by the result's column `variable`, or else the one label under no name."""
-        result, settings = self.result, self._settings
+        result = self.result
         if VARIABLE_COLUMN in result.by:
             texts = [*result.groups[result.by.index(VARIABLE_COLUMN)]]
             labels = [*map(self.names.variable, texts)]
             return dict(zip(texts, labels if len({*labels}) == len(labels) else texts, strict=True))
-        given = [settings.get(name) for name in ("variable", "of", "x", "y", "variables")]
-        texts = [own for each in given for own in _expressions(each)]
-        return {"": listing(map(self.names.variable, texts))}
+        return {"": listing(map(self.names.variable, _subjects(self._settings)))}
 
     def _flags(self, row: Row, worded: str | None) -> tuple[str, ...]:
         if SMALL_CELL in row.flags:
@@ -265,6 +292,24 @@ class Reading:
             return {}
         alike = map(self.names.country, split_codes(str(cells["not_different_from"] or "")))
         return {"Rank": Number(rank, 0), "Not significantly different from": listing(alike, 999)}
+
+
+def _sides(settings: Mapping[str, object]) -> list[Mapping[str, object]]:
+    return cast("list[Mapping[str, object]]", settings.get("difference_of", []))
+
+
+def _undivided(settings: Mapping[str, object]) -> Iterator[Mapping[str, object]]:
+    """Give the settings of each statistic behind a result, which can be `a - b - c`."""
+    if not (sides := _sides(settings)):
+        yield settings
+    for side in sides:
+        yield from _undivided(side)
+
+
+def _subjects(settings: Mapping[str, object]) -> list[str]:
+    """List the expressions that a statistic is of."""
+    given = (settings.get(name) for name in ("variable", "of", "x", "y", "variables"))
+    return [text for each in given for text in _expressions(each)]
 
 
 def _expressions(setting: object) -> list[str]:

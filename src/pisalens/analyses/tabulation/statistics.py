@@ -14,6 +14,8 @@ from pisalens.present.manuscript.entries import MEASURE, Entry, Facet, Term
 from pisalens.present.manuscript.names import Names, difference
 from pisalens.present.results import Result
 
+PERCENT = "%"
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -40,6 +42,8 @@ class Wording:
     is_model: ClassVar[bool] = False
     """Whether its terms belong down the side, so that several results stand side by side."""
     has_variable_in_term: ClassVar[bool] = False
+    shows_categories: ClassVar[bool] = False
+    """Whether a question's answers are its terms."""
     heading: ClassVar[str] = "Estimate"
     states_weight: ClassVar[bool] = True
     """Whether the respondents' own weight is all that there is to say of the weights."""
@@ -72,6 +76,12 @@ class Wording:
             return [*self.result.notes]
         return ["Those who lack a value are left out.", *self.result.notes]
 
+    def numeric(self, variables: list[str]) -> list[str]:
+        """Give the expressions that count as numbers, given those that it is a statistic of."""
+        if self.shows_categories:
+            return [text for text in variables if not self.names.knows(text)]
+        return variables
+
     def with_companions(self, entry: Entry, row: Row, subject: Subject) -> list[Entry]:
         """Give a row's entry, and any that are read from the same row."""
         return [entry]
@@ -100,14 +110,15 @@ def percentile(term: str) -> str:
 
 
 class Shares(Wording):
-    heading = "%"
+    shows_categories = True
+    heading = PERCENT
 
     def meaning(self, subject: Subject) -> Meaning:
         return Meaning(Term(subject.term, digits=1))
 
 
 class Levels(Wording):
-    heading = "%"
+    heading = PERCENT
 
     def meaning(self, subject: Subject) -> Meaning:
         # These two are sums of others, and would otherwise pass for further levels.
@@ -158,6 +169,7 @@ class Equity(Wording):
 
 class Description(Wording):
     has_variable_in_term = True
+    shows_categories = True
 
     def meaning(self, subject: Subject) -> Meaning:
         name, variable = subject.term, subject.variable

@@ -14,6 +14,7 @@ from pisalens.data.withheld import score_name
 from pisalens.design.estimate import Estimate
 from pisalens.design.pooling import Replication
 from pisalens.engine.estimates import Estimates, Key
+from pisalens.engine.notes import LinkNote
 from pisalens.errors import InputError, listing, split_names
 from pisalens.language.variable import Variable
 
@@ -38,10 +39,7 @@ class Link:
 
     @property
     def note(self) -> str:
-        return (
-            f"Changes from {self.year} allow for a link error of {self.error:g} "
-            f"in {self.score}, unless it cancels."
-        )
+        return LinkNote.of(self.year, self.score, self.error)
 
     def error_of(self, key: Key) -> Estimate:
         # One link error is common to all countries, so averaging does not shrink it.

@@ -8,8 +8,8 @@ from pisalens.present.manuscript.grid import MARGIN, Box, Grid, GridRow, grids
 from pisalens.present.manuscript.latex_text import FOREIGN, escaped
 from pisalens.present.manuscript.table import Table
 
-USUAL, WIDEST = 37.0, 49.5
-"""In ems: the line of LaTeX's own classes, and the line between margins of an inch."""
+USUAL, WIDEST = 37.0, 43.0
+"""In ems: the line of LaTeX's own classes in small type, and in the smallest that is legible."""
 TALLEST_FLOAT = 38
 """In lines. A taller table may not fit on a page with its caption and its notes."""
 _OPENING = r"""% Needs \usepackage{array,booktabs,longtable}. Paste it, or \input this file.
@@ -73,7 +73,7 @@ def _size(grid: Grid) -> str:
     """Choose the largest type in which the table fits the manuscript's own line."""
     steps = (
         rf"\ifdim\linewidth<{sum(grid.widths):.1f}em{size}\fi"
-        for size in (r"\footnotesize", r"\scriptsize", r"\tiny")
+        for size in (r"\footnotesize", r"\scriptsize")
     )
     return rf"\small{''.join(steps)}" + "\n" + rf"\setlength{{\tabcolsep}}{{{MARGIN}em}}"
 

@@ -7,18 +7,16 @@ import polars as pl
 
 from pisalens.design.joint_tests import JointTest
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE
-from pisalens.engine.legend import ReadingNote
+from pisalens.engine.notes import AnalystNote, AverageNote, LinkNote, VerbatimNote
 from pisalens.errors import listing
 from pisalens.present.manuscript.names import Names
+from pisalens.present.manuscript.table import MINUS
 from pisalens.present.results import Result
 
-_AVERAGE = re.compile(rf"({AVERAGE}|{OECD_AVERAGE}): the unweighted mean of (.*)\.")
-_LINK = re.compile(
-    r"Changes from (\d+) allow for a link error of (\S+) in (.+), unless it cancels\."
-)
 _ADVICE = re.compile(r"^[^“]*`\w+`|^(Check|If it is) ")
 """What speaks to the analyst, and not to the paper's reader."""
-MOST_NAMED = 6
+MOST_NAMED, MOST_CODES = 6, 8
+_FIRST_VALUE = "with the first plausible value's sampling variance"
 
 
 def source(result: Result) -> str:
@@ -45,9 +43,7 @@ def design(result: Result, names: Names, states_weight: bool = True) -> Iterator
     if several := values - {1}:
         yield f"Results for {_either(several)} plausible values are combined by Rubin's rules."
     if sources := _replicates(result, names):
-        is_first = several and any(own.first_pv_only for own, _ in used)
-        first = ", with the first plausible value's sampling variance" if is_first else ""
-        yield f"Standard errors, in round brackets, come {sources}{first}."
+        yield f"Standard errors, in round brackets, come {sources}."
     elif not all(isinstance(estimate, JointTest) for estimate in estimates):
         yield "Standard errors are in round brackets."
     if any(estimate.is_ratio for estimate in estimates):
@@ -61,8 +57,10 @@ def _replicates(result: Result, names: Names) -> str:
     for row in result.rows:
         for own, draws in row.estimate.parts.items() if row.estimate else ():
             if own.scheme:
-                counts.setdefault(own.scheme, set()).add(draws.shape[1] - 1)
-                users.setdefault(own.scheme, set()).update({row.country} - {AVERAGE, OECD_AVERAGE})
+                is_first = own.first_pv_only and draws.shape[0] > 1
+                scheme = f"{own.scheme}, {_FIRST_VALUE}" if is_first else own.scheme
+                counts.setdefault(scheme, set()).add(draws.shape[1] - 1)
+                users.setdefault(scheme, set()).update({row.country} - {AVERAGE, OECD_AVERAGE})
     everyone, kinds = set[str]().union(*users.values()), list[str]()
     for scheme in sorted(users, key=lambda scheme: -len(users[scheme])):
         is_exception = kinds and users[scheme] != everyone
@@ -73,45 +71,58 @@ def _replicates(result: Result, names: Names) -> str:
 
 def definitions(defined: Mapping[str, object], names: Names) -> Iterator[str]:
     for name, text in defined.items():
-        if names.knows(name) and isinstance(text, str):
+        if isinstance(text, str):
             yield f"{names.variable(name)} is defined as {names.variable(text)}."
+
+
+def codings(used: Iterable[str], result: Result, names: Names) -> Iterator[str]:
+    """Say what the codes of some questions stand for. A label alone hides which way they run."""
+    alike: dict[str, list[str]] = {}
+    for name in used:
+        answers = sorted(result.legend.codes[name].items())
+        each = [f"{format(code, 'g').replace('-', MINUS)} ({label})" for code, label in answers]
+        coded = (
+            listing(each, MOST_CODES)
+            if len(each) <= MOST_CODES
+            else f"from {each[0]} to {each[-1]}"
+        )
+        alike.setdefault(coded, []).append(names.variable(name))
+    for coded, labels in alike.items():
+        yield f"{listing(labels, len(labels))} {'is' if len(labels) == 1 else 'are'} coded {coded}."
 
 
 def remarks(notes: Iterable[str], result: Result, names: Names) -> Iterator[str]:
     """Take from a result's notes what a reader needs: who is left out, and what was assumed."""
     links: dict[str, list[str]] = {}
     for note in notes:
-        if link := _LINK.fullmatch(note):
-            links.setdefault(link[3], []).append(f"{link[2]} from {link[1]}")
-            continue
-        for sentence in (
-            () if isinstance(note, ReadingNote) else re.split(r"(?<=\.) (?=[A-Z])", note)
-        ):
-            if average := _AVERAGE.fullmatch(sentence):
-                members = re.split(", | and ", average[2])
-                yield _average(average[1], members, result, names, is_explained=sentence != note)
-            elif not _ADVICE.search(sentence):
-                yield names.in_prose(sentence)
+        if isinstance(note, LinkNote):
+            links.setdefault(note.score, []).append(f"{note.error:g} from {note.year}")
+        elif isinstance(note, AverageNote):
+            yield from filter(None, [_average(note, result, names), names.in_prose(note.reason)])
+        elif isinstance(note, VerbatimNote):
+            yield str(note)
+        elif not isinstance(note, AnalystNote):
+            sentences = re.split(r"(?<=\.) (?=[A-Z])", note)
+            yield from (names.in_prose(own) for own in sentences if not _ADVICE.search(own))
     if links:
         each = (f"{listing(errors)} in {names.variable(score)}" for score, errors in links.items())
         yield f"Changes allow for link errors, unless those cancel: {'; '.join(each)}."
 
 
-def _average(
-    name: str, members: list[str], result: Result, names: Names, is_explained: bool
-) -> str:
-    others = sorted({row.country for row in result.rows} - {*members, AVERAGE, OECD_AVERAGE})
-    if not others:
+def _average(note: AverageNote, result: Result, names: Names) -> str:
+    shown, members = {row.country for row in result.rows} - {AVERAGE, OECD_AVERAGE}, note.members
+    others = sorted(shown - {*members})
+    if shown == {*members}:
         whose = f"the {len(members)} countries"
     elif len(members) <= MOST_NAMED:
         whose = names.listed(members)
-    elif name == OECD_AVERAGE:
+    elif note.name == OECD_AVERAGE:
         whose = f"{len(members)} member countries"
-    elif is_explained:
+    elif note.reason or not others:
         whose = f"{len(members)} countries"
     else:
         whose = f"{len(members)} countries, without {names.listed(others)}"
-    return f"The {name.replace(AVERAGE, 'average')} is the unweighted mean of {whose}."
+    return f"The {note.name.replace(AVERAGE, 'average')} is the unweighted mean of {whose}."
 
 
 def _either(counts: set[int]) -> str:
