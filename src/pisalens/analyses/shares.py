@@ -32,13 +32,16 @@ class Shares(OfVariable):
                 f"{variable.name} has {len(codes):,} values, past the limit of {MOST_CATEGORIES} "
                 "categories. For a score or an index, use `levels` or `percentiles`."
             )
-        labels, categories = variable.labels_of(codes), np.array(codes)[:, None, None]
+        labels, categories = variable.labels_of(codes), np.array(codes)
+        rising = categories.argsort()
 
         def kernel(cell: Sample) -> Terms:
-            views = cell.each_pv([variable])
-            is_in = np.array([view.codes(variable) for view in views]) == categories
-            percent = 100 * cell.means(is_in.reshape(-1, len(cell)))
-            return dict(zip(labels, percent.reshape(len(labels), len(views), -1), strict=True))
+            views, weights = cell.each_pv([variable]), cell.weight_sets
+            totals = np.empty((len(codes), len(views), weights.count))
+            for pv, view in enumerate(views):
+                places = categories[rising].searchsorted(view.codes(variable))
+                totals[rising, pv] = weights.totals_by(places, len(codes))
+            return dict(zip(labels, 100 * (totals / totals.sum(axis=0)), strict=True))
 
         who = query.data.respondents.plural
         return query.run(kernel, [variable], f"{variable.title}: percentage of {who}")

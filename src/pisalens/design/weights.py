@@ -17,6 +17,8 @@ from pisalens.design.pooling import Floats, Positions
 
 WORTH_SHARING = 4
 """Below this many students for each set of weights, plain matrix products are as fast."""
+FEW_WEIGHTS = 16
+"""Up to so many, each weight's own matrix product beats one product for all."""
 PARTED = 0.75
 """A replicate that parts some students moves them apart by their whole weight or more."""
 PRODUCTS_AT_ONCE, STUDENTS_AT_ONCE = 2**21, 1024
@@ -166,15 +168,20 @@ class Weights:
 
     def grams(self, x: Floats) -> Floats:
         """As `products` of some rows with themselves, for half the work."""
-        rows, columns, mirrored = _triangle(len(x))
+        mirrored = _triangle(len(x))
         if self.are_shared:
             order, starts, sets = self._runs
             x = x.take(order, axis=1)
             sums = [np.add.reduceat(x[n:] * x[n], starts, axis=1) @ sets for n in range(len(x))]
             return np.vstack(sums)[mirrored].transpose(2, 0, 1)
-        found = np.zeros((len(rows), self.count))
+        if self.count <= min(len(x), FEW_WEIGHTS):
+            return np.array([(x * weight) @ x.T for weight in self.by_student.T])
+        found = np.zeros((mirrored.max() + 1, self.count))
         for part, own in self._parts(len(x) ** 2):
-            found += (x[rows, part] * x[columns, part]) @ own
+            each = np.empty((len(found), len(own)))
+            for n, start in enumerate(mirrored.diagonal().tolist()):
+                np.multiply(x[n:, part], x[n, part], out=each[start : start + len(x) - n])
+            found += each @ own
         return found[mirrored].transpose(2, 0, 1)
 
     def _parts(self, rows: int) -> Iterator[tuple[slice, Floats]]:
@@ -209,9 +216,9 @@ def _stable_order(numbers: NDArray[np.integer], count: int) -> Positions:
 
 
 @cache
-def _triangle(size: int) -> tuple[Positions, ...]:
-    """The upper triangle's rows and columns, and each cell's position in it."""
+def _triangle(size: int) -> Positions:
+    """The place of each cell of a symmetric matrix in its upper triangle, taken row by row."""
     rows, columns = np.triu_indices(size)
     mirrored = np.empty((size, size), np.intp)
     mirrored[rows, columns] = mirrored[columns, rows] = np.arange(len(rows))
-    return rows, columns, mirrored
+    return mirrored

@@ -14,7 +14,7 @@ from pisalens.design.pooling import Floats
 from pisalens.design.weights import Weights, in_parts
 
 MOST_STEPS, MOST_QUICK_STEPS = 30, 4
-SETTLED = 1e-9
+SETTLED = 1e-8
 """The error that may be left, in log-odds."""
 
 
@@ -43,10 +43,11 @@ def _from_nearby(
     hessian = weights.grams(x * np.sqrt(curvature)) / scale
     # How the Hessian changes with each coefficient. The full weight's serves for all.
     change = Weights.of(x * (weights.full * curvature * (1 - 2 * chance) / scale)).grams(x)
-    inverse, step = inverses(hessian), np.zeros_like(gradient)
-    for _ in range(3):
-        step = times(inverse, gradient - times(np.tensordot(step, change, 1), step) / 2)
-    inverse = inverses(hessian + np.tensordot(step, change, 1))
+    inverse, change = inverses(hessian), change.reshape(len(x), -1)
+    step = times(inverse, gradient)
+    for _ in range(2):
+        step = times(inverse, gradient - times((step @ change).reshape(hessian.shape), step) / 2)
+    inverse = inverses(hessian + (step @ change).reshape(hessian.shape))
     coefficients, last = start + step, np.abs(step).max(axis=1)
     is_settled = np.zeros(len(step), bool)
     for _ in range(MOST_QUICK_STEPS):
