@@ -78,7 +78,7 @@ def test_members_of_equal_groups_hold_equal_shares(seed, sets, digits):
     rng = np.random.default_rng(seed)
     weights, values = Weights.sharing(drawn(rng, 200, sets)), rng.normal(size=200).round(digits)
     members = EqualGroups(values, weights, 5).members(values)
-    fifths = np.tile(weights.totals() / 5, (5, 1))
+    fifths = np.tile(weights.totals / 5, (5, 1))
     np.testing.assert_allclose(members.weights(weights).totals_by(members.groups, 5), fifths)
     np.testing.assert_allclose(members.totals(weights, 5), fifths)
 

@@ -16,7 +16,7 @@ class MidRanks:
     """Ranks from -0.5 to 0.5, which are taken anew under each weight."""
 
     def __init__(self, weights: Weights) -> None:
-        self._weights, self._totals = weights, weights.totals()
+        self._weights, self._totals = weights, weights.totals
         self._sets = np.ascontiguousarray(weights.sets, float)
 
     def weighted(self, values: Floats) -> tuple[Floats, Floats]:
@@ -64,6 +64,16 @@ def _sweep(
             prefetch(sets, set_of[later] * width + w)
             prefetch(other, order[later] * width + w)
         own, student = set_of[place], order[place]
+        if start == place and ends_run[place] and not fills:
+            # Most students tie with nobody, and one loop over their weights takes half the time.
+            for w in range(width):
+                step = sets[own, w] * half[w]
+                middle = rank[w] + step
+                products[w] += other[student, w] * middle
+                squares[w] += sets[own, w] * middle * middle
+                rank[w] = middle + step
+            start += 1
+            continue
         for w in range(width):
             run[w] += sets[own, w]
         if not fills:

@@ -139,6 +139,7 @@ class Weights:
             found += values[:, part].astype(float, copy=False) @ own
         return found
 
+    @cached_property
     def totals(self) -> Floats:
         return np.asarray(self.sums(np.ones((1, self.students)))[0])
 

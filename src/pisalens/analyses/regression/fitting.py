@@ -59,7 +59,7 @@ def check_size(matrix: Floats) -> None:
 def fit_linear(basis: Basis, outcomes: Floats, weights: Floats | Weights) -> tuple[Floats, Floats]:
     """Coefficients shaped (outcomes, weights, terms), and R² shaped (outcomes, weights)."""
     x, weights = basis.columns, Weights.of(weights)
-    totals = weights.totals()
+    totals = weights.totals
     # Fitting only what the full weight leaves unexplained loses no digits in the residual sums.
     start = outcomes @ (x * weights.full).T / totals[0]
     residuals = outcomes - start @ x
@@ -75,7 +75,7 @@ def term_direction(basis: Basis, term: int, weights: Floats | Weights) -> Floats
     The coefficient for any outcome is the sum of direction x weight x outcome over the students.
     """
     x, weights = basis.columns, Weights.of(weights)
-    totals = weights.totals()[:, None]
+    totals = weights.totals[:, None]
     on_basis = inverses(weights.grams(x) / totals[:, None]) @ basis.to_terms[:, term] / totals
     return np.asarray((x.T @ on_basis.T).T)
 

@@ -14,7 +14,7 @@ from pisalens.design.pooling import Floats
 from pisalens.design.weights import Weights, in_parts
 
 MOST_STEPS, MOST_QUICK_STEPS = 30, 4
-SETTLED = 1e-8
+SETTLED = 1e-9
 """The error that may be left, in log-odds."""
 
 

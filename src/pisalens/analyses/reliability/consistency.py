@@ -21,7 +21,7 @@ def item_covariances(answers: Floats, weights: Weights) -> Floats:
     values, known = np.nan_to_num(answers - first[:, None]), is_known.astype(float)
 
     if is_known.all():
-        totals = weights.totals()[:, None, None]
+        totals = weights.totals[:, None, None]
         means = weights.sums(values).T[..., None] / totals
     else:
         totals = weights.grams(known)

@@ -58,7 +58,7 @@ class Comparison:
                 for name, rows in self._rows.items()
                 if len(rows)
             }
-            totals = {name: own.weights.totals() for name, own in sectors.items()}
+            totals = {name: own.weights.totals for name, own in sectors.items()}
             for name, own in sectors.items():
                 found += self._moments(name, *own)
                 about = {"schools": name, "variable": SECTOR_SHARE}

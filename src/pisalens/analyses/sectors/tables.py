@@ -24,7 +24,7 @@ from pisalens.engine.tasks import task_seed
 POOLED = "Pooled"
 TESTED = ("sector_gaps", "sector_correlations")
 """The tables in which a test against zero has a meaning."""
-CELLS_AT_ONCE = 15_000_000
+CELLS_AT_ONCE = 23_000_000
 """So many students times weights bound the memory that the pool of a whole cycle takes."""
 GAPS = (RAW, LIKE_STUDENTS, LIKE_SCHOOLS)
 
