@@ -162,7 +162,7 @@ FAMILIES = {
     "likeness": Family(lambda *given: study1(*given, "lr"), SMALL_STUDY, {"countries": 100}),
     "page": Family(
         saved,
-        STATISTIC | {"groups": Size(students=8000, groups=20)},
+        STATISTIC,
         {"countries": 10, "groups": 10},
         lambda data, size: pisalens.mean(data, "math", **size.options),
     ),
