@@ -5,7 +5,6 @@ from functools import cached_property
 from math import isqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pisalens.design.pooling import ROUNDING, Floats, Positions
 from pisalens.design.weights import Weights
@@ -67,11 +66,7 @@ class Ranked:
         self._set_of = weights.sets_at(self._order.take(places, axis=1, mode="clip"))
         self._rows = np.arange(rows)[:, None]
         self._before = np.zeros((rows, len(places) + 1, weights.count))
-        if len(self._sets) < 12 * length:
-            self._before[:, 1:] = [*map(self._totals_by_set, self._set_of)]
-        else:
-            self._before[:, 1:] = self._block_totals()
-        np.cumsum(self._before, axis=1, out=self._before)
+        np.cumsum(self._block_totals(), axis=1, out=self._before[:, 1:])
 
     @property
     def totals(self) -> Floats:
@@ -108,12 +103,6 @@ class Ranked:
         count = self._sets.shape[1]
         cells = self._set_of[self._rows, blocks] * count + np.arange(count)[:, None]
         return self._sets.take(cells) * self._counts[blocks]
-
-    def _totals_by_set(self, set_of: NDArray[np.integer]) -> Floats:
-        blocks, sets = len(set_of), len(self._sets)
-        cells = set_of + np.arange(0, blocks * sets, sets)[:, None]
-        sizes = np.bincount(cells.ravel(), self._counts.ravel(), blocks * sets)
-        return np.asarray(sizes.reshape(blocks, sets) @ self._sets)
 
     def _block_totals(self) -> Floats:
         rows, blocks, length = self._set_of.shape
