@@ -1,5 +1,6 @@
 """Pearson's and Spearman's correlation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -43,20 +44,27 @@ def pearson(x: Floats, y: Floats, weights: Weights) -> Floats:
     return np.asarray(covariances(centred(x), centred(y), weights) / np.sqrt(spread))
 
 
-def spearman(x: Floats, y: Floats, weights: Floats | Weights) -> Floats:
-    """Pearson's correlation of the weighted mid-ranks, which are taken anew under each weight."""
+def spearman(x: Floats, y: Floats, weights: Floats | Weights, room: Floats | None = None) -> Floats:
+    """Pearson's correlation of the weighted mid-ranks, which are taken anew under each weight.
+
+    `room` is an array to work in, shaped (at least the students, weights).
+    """
     from pisalens.design.ranks import MidRanks
 
     if len(x) > len(y):
         x, y = y, x
     weights = Weights.of(weights)
     ranks, found = MidRanks(weights), np.empty((len(y), weights.count))
+    weighted = np.empty((y.shape[1], weights.count)) if room is None else room[: y.shape[1]]
     for pv in range(len(y)):
         if pv < len(x):
-            weighted, first_spread = ranks.weighted(x[pv])
+            first_spread = ranks.fill(x[pv], weighted)
         together, spread = ranks.sums(y[pv], weighted)
         found[pv] = together / np.sqrt(first_spread * spread)
     return found
 
 
-METHODS = {"pearson": pearson, "spearman": spearman}
+METHODS: dict[str, Callable[[Floats, Floats, Weights], Floats]] = {
+    "pearson": pearson,
+    "spearman": spearman,
+}

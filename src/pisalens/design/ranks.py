@@ -19,10 +19,9 @@ class MidRanks:
         self._weights, self._totals = weights, weights.totals
         self._sets = np.ascontiguousarray(weights.sets, float)
 
-    def weighted(self, values: Floats) -> tuple[Floats, Floats]:
-        """Rank times weight, shaped (students, weights), and the weighted sum of squared ranks."""
-        products = np.empty((len(values), len(self._totals)))
-        return products, self._swept(values, products, True)[1]
+    def fill(self, values: Floats, products: Floats) -> Floats:
+        """Fill (students, weights) with rank times weight; give the weighted sum of squares."""
+        return self._swept(values, products, True)[1]
 
     def sums(self, values: Floats, other: Floats) -> tuple[Floats, Floats]:
         """Under each weight, the sum of rank times `other`, and the weighted sum of squares."""

@@ -29,8 +29,11 @@ class Allowance(NamedTuple):
 
 
 def allowance(students: Compared, refitted: Floats, reweighted: Floats) -> Allowance:
-    """Compare the parts under each weight with those that would hold if the fit did not bend."""
-    actual, ideal = (parts[1:] - parts[0] for parts in (refitted, reweighted))
+    """Compare the parts under each weight with those that would hold if the fit did not bend.
+
+    Both arrays are overwritten.
+    """
+    actual, ideal = (np.subtract(own, own[0].copy(), out=own) for own in (refitted, reweighted))
     by_school, ideal_by_school = students.school_sums(actual), students.school_sums(ideal)
     shared, own = BETWEEN_SCHOOLS, 1 - BETWEEN_SCHOOLS
     covariance = shared * (by_school @ by_school.T) + own * (actual @ actual.T)

@@ -48,6 +48,8 @@ class Comparison:
         self._students, self._weights, self._band_width = students, weights, band_width
         self._rows, self._background_name = students.sector_rows, background_name
         self._means: dict[tuple[str, str], Floats] = {}
+        # One array serves all three correlations, since fresh memory is slow to come by.
+        self._room = np.empty((weights.students, weights.count))
 
     def observed(self) -> list[Measure]:
         """Describe all students and each sector, and compare the sectors."""
@@ -73,7 +75,8 @@ class Comparison:
         return {**students.scores, self._background_name: students.background}
 
     def _moments(self, schools: str, students: Compared, weights: Weights) -> Iterator[Measure]:
-        correlation, counts = spearman(students.background, students.score, weights), students.size
+        correlation = spearman(students.background, students.score, weights, self._room)
+        counts = students.size
         yield Measure("sector_correlations", {"schools": schools}, correlation, counts)
         for name, values in self._values(students).items():
             self._means[schools, name] = means = weighted_means(values, weights)

@@ -52,8 +52,8 @@ def segregation(
         wholes, roots = [], []
         for members in quarters:
             excess = _excess(members, number, weights.by_student).T
-            wholes.append(schools.isolation(excess))
             roots.append(_tie_with_sector(in_sector @ excess.T, sizes))
+            wholes.append(schools.isolation(excess))
         yield from _measures(quarter, np.array(wholes), np.array(roots), students, replication)
 
 
@@ -119,9 +119,9 @@ class _Schools:
         """Correlate two schoolmates' membership, from each one's weighted excess over `SHARE`.
 
         Counting students among their own schoolmates would add about 1/n, for n sampled in a
-        school. So only pairs of two different students count.
+        school. So only pairs of two different students count. `excess` is overwritten.
         """
-        products = self._sums(excess) ** 2 - self._sums(excess**2)
+        products = self._sums(excess) ** 2 - self._sums(np.square(excess, out=excess))
         return np.asarray((products * self._per_pair).sum(axis=1) / self._total / VARIANCE)
 
 
