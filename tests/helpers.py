@@ -1,5 +1,7 @@
+import re
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import inflate64
@@ -94,3 +96,25 @@ def fixed_width(frame, data_name, missing=None):
         pl.concat_str([c.str.pad_start(w) for c, w in zip(cells, widths, strict=True)])
     ).to_series()
     return "\r\n".join([*rows, ""]).encode(), "\r\n".join(lines).encode("cp1252")
+
+
+def unexplained(columns_by_table):
+    """The columns that docs/columns.md explains neither for their table nor for all."""
+    page = (Path(__file__).parents[1] / "docs/columns.md").read_text(encoding="utf-8")
+    everywhere, known, tables = {"school_count"}, {}, []
+    for line in page.splitlines():
+        cells = [re.findall(r"`(\w+)`", cell) for cell in line.split("|")[1:-1]]
+        if len(cells) == 2:
+            everywhere.update(cells[0])
+        elif cells:
+            tables = cells[0] or tables
+            for table in tables:
+                known.setdefault(table, set()).update(cells[1])
+    # These have a column for each country or indicator.
+    named_by_the_data = {"divergence", "indicators"}
+    return [
+        f"{table}: {column}"
+        for table, columns in columns_by_table.items()
+        for column in columns
+        if table not in named_by_the_data and column not in everywhere | known.get(table, set())
+    ]

@@ -3,17 +3,21 @@
 import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 from pkgutil import resolve_name
 
+import polars as pl
 import pytest
-from helpers import relabelled, simulated
+from helpers import relabelled, simulated, unexplained
+from test_golden import STATISTICS
 
 import pisalens
 from pisalens.analyses import registry
 from pisalens.cli.flags import parse_flags
 from pisalens.cli.overview import find_command
-from pisalens.cli.reference import options_page, signatures_stub
+from pisalens.cli.reference import glossary_page, options_page, signatures_stub
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -92,3 +96,31 @@ def test_what_is_made_from_the_requests_is_up_to_date():
     """If this fails, run `python -m pisalens.cli.reference`."""
     assert (ROOT / "docs/options.md").read_text(encoding="utf-8") == options_page()
     assert (ROOT / "src/pisalens/__init__.pyi").read_text(encoding="utf-8") == signatures_stub()
+    assert (ROOT / "docs/glossary.md").read_text(encoding="utf-8") == glossary_page()
+
+
+def test_every_column_on_record_is_explained():
+    columns = {}
+    for path in (ROOT / "tests/golden").glob("*.json"):
+        for entry in json.loads(path.read_text(encoding="utf-8"))["columns"]:
+            table, _, column = entry.partition(": ")
+            columns.setdefault(table, set()).add(column)
+    for path in (ROOT / "tests/golden").glob("*.csv"):
+        names = pl.read_csv(path).columns
+        if "term" in names:  # The columns before it are the user's own groups.
+            table = STATISTICS[path.stem].split()[0]
+            columns.setdefault(table, set()).update(names[names.index("term") :])
+    assert len(columns) > 50
+    assert not unexplained(columns)
+    assert unexplained({"ranking": ["above_next", "noise"]}) == ["ranking: noise"]
+
+
+def test_the_site_builds_and_loads_nothing_from_elsewhere(tmp_path):
+    build = [sys.executable, "-m", "sphinx", "-q", "-W", ROOT / "docs", tmp_path]
+    built = subprocess.run(build, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    pages = {path.stem: path.read_text(encoding="utf-8") for path in tmp_path.glob("*.html")}
+    assert {page.stem for page in PAGES[1:]} <= pages.keys()
+    assert all(f'id="pisalens.{name}"' in pages["api"] for name in pisalens.__all__)
+    for text in pages.values():
+        assert not re.search(r'<(script|link|img)\b[^>]*(src|href)="(https?:)?//', text)

@@ -9,7 +9,7 @@ import docx
 import polars as pl
 import pytest
 from docx.table import Table
-from helpers import MATH, simulated
+from helpers import MATH, simulated, unexplained
 
 import pisalens
 from pisalens.data.cycles import cycles as every_cycle
@@ -431,3 +431,7 @@ def test_the_files_of_one_cycle_still_give_the_usual_report(monkeypatch):
         assert {"ranking", "sector_gaps"} <= report.tables.keys()
     with pytest.raises(InputError, match="`link_error` joins cycles"):
         pisalens.report(files, link_error=2)
+
+
+def test_the_manual_explains_every_column(note):
+    assert not unexplained({name: table.columns for name, table in note.tables.items()})

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from helpers import MATH, simulated
+from helpers import MATH, simulated, unexplained
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
 
@@ -265,3 +265,7 @@ def test_r2_in_turkey(turkey):
     study = pisalens.predictors(turkey, outcome="score", jobs=1)
     ridge, boosting = study.performance.filter(variables="all", metric="r2")["estimate"]
     assert 0.335 < ridge < 0.36 and 0.35 < boosting < 0.39
+
+
+def test_the_manual_explains_every_column(additive):
+    assert not unexplained({name: table.columns for name, table in additive.tables.items()})

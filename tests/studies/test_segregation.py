@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import numbers
+from helpers import numbers, unexplained
 from scipy.stats import spearmanr
 from sector_calibration import (
     CHANGES,
@@ -266,3 +266,7 @@ def test_a_score_that_is_scaled_anew_is_not_blamed_on_the_background(cycles):
 def test_a_report_on_one_cycle_takes_no_option_that_joins_cycles(run, option):
     code, _, errors = run("report", "nowhere", option, "2")
     assert code == 2 and f"does not take '{option}'" in errors
+
+
+def test_the_manual_explains_every_column(turkish):
+    assert not unexplained({name: table.columns for name, table in turkish.tables.items()})

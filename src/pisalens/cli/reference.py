@@ -1,6 +1,6 @@
-"""Writes the manual's page of options, and the signatures for editors, from the requests.
+"""Writes the manual's pages of options and of terms, and the signatures for editors.
 
-After a change to a request, run `python -m pisalens.cli.reference` in a clone.
+After a change to a request or to the glossary, run `python -m pisalens.cli.reference` in a clone.
 """
 
 import re
@@ -18,6 +18,7 @@ from pisalens.cli.flags import flag, flags_of, help_text, usage
 from pisalens.cli.overview import commands, find_command
 from pisalens.engine.request import Request
 from pisalens.options import Option
+from pisalens.present.glossary import glossary
 
 MADE_BY = "Made by `python -m pisalens.cli.reference` from the requests. Edit those, not this."
 
@@ -37,6 +38,14 @@ def options_page() -> str:
     lines += ["", "## Shared options"]
     for section, options in shared.items():
         lines += ["", f"### {section}", "", *_table([*options.values()])]
+    return "\n".join([*lines, ""])
+
+
+def glossary_page() -> str:
+    lines = ["<!-- Made by `python -m pisalens.cli.reference` from present/glossary.toml. -->"]
+    lines += ["# Glossary", "", "A report explains these terms where it uses them.", ""]
+    lines += ["| Term | Meaning |", "|---|---|"]
+    lines += [f"| {term.name} | {term.means} |" for term in glossary()]
     return "\n".join([*lines, ""])
 
 
@@ -134,4 +143,5 @@ def _written(annotation: object) -> str:
 
 if __name__ == "__main__":
     Path("docs/options.md").write_text(options_page(), encoding="utf-8")
+    Path("docs/glossary.md").write_text(glossary_page(), encoding="utf-8")
     Path("src/pisalens/__init__.pyi").write_text(signatures_stub(), encoding="utf-8")
