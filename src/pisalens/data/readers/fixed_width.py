@@ -1,5 +1,6 @@
 """The text files of 2000 to 2012."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -18,9 +19,11 @@ from pisalens.progress import progress
 
 BATCH_BYTES = 2**25
 CHECKED_RECORDS = 2000
-SPACE = ord(" ")
+SCREENED_BYTES = 2**17
+SPACE, POINT, NINE = b" .9"
 Grid = NDArray[np.uint8]
 """Characters, shaped (records, places)."""
+Marks = NDArray[np.bool_]
 
 
 class FixedWidthSource(SlowSource):
@@ -47,9 +50,12 @@ class FixedWidthSource(SlowSource):
         parts: list[pl.DataFrame] = []
         with self._reading(), progress(f"Reading {self.name}", self.size) as advance:
             for lines in self._batches():
-                grid = _grid(lines, self._control.width)
+                grid = self._grid(lines, sum(part.height for part in parts))
                 if not parts:  # The wrong control file may happen to fit the few fields in use.
                     self._parse(grid[:CHECKED_RECORDS], self._control.fields)
+                # A record that has shifted may show it only in fields that are not in use.
+                if (are_odd := _look_odd(grid, self._control)).any():
+                    self._parse(grid[are_odd], self._control.fields)
                 parts.append(self._parse(grid, fields))
                 advance(len(lines))
         return pl.concat(parts).select(columns)
@@ -68,6 +74,28 @@ class FixedWidthSource(SlowSource):
         if last.strip() and len(last) < self._control.width:
             raise truncated(self.name, "its last record is cut short")
         yield pending
+
+    def _grid(self, lines: bytearray, records_before: int) -> Grid:
+        width = self._control.width
+        if (grid := _even_grid(lines, width)) is not None:
+            return grid
+        records = _records(bytes(lines))
+        if usual := self._usual_length:
+            # Trimming the blanks at a record's end never splits a number.
+            within_numbers = _number_places(self._control)[1]
+            for number, record in enumerate(records, records_before + 1):
+                is_split = len(record) < width and within_numbers[len(record)]
+                if is_split or (len(record) > usual and record[usual:].strip(b" \t\x1a")):
+                    cause = f"record {number:,} has {len(record):,} characters, not {usual:,}"
+                    raise truncated(self.name, cause)
+        return _padded(records, width)
+
+    @cached_property
+    def _usual_length(self) -> int | None:
+        """That of nearly all the first records, if they are written out in full."""
+        lengths = Counter(map(len, first_records(self.file)))
+        full = (n for n in lengths if n >= self._control.width)
+        return next((n for n in full if lengths[n] >= 0.9 * lengths.total()), None)
 
     def _parse(self, grid: Grid, fields: Sequence[Field]) -> pl.DataFrame:
         cells = pl.DataFrame([_cells(grid, field) for field in fields])
@@ -89,7 +117,7 @@ def _records(content: bytes) -> list[bytes]:
     return [line for line in content.splitlines() if line.strip(b" \t\x1a")]
 
 
-def _grid(lines: bytearray, width: int) -> Grid:
+def _even_grid(lines: bytearray, width: int) -> Grid | None:
     """Lines that are equally long, as the OECD's are, need not be split one by one."""
     length = lines.find(b"\n") + 1
     text = length - (2 if lines[:length].endswith(b"\r\n") else 1)
@@ -100,7 +128,32 @@ def _grid(lines: bytearray, width: int) -> Grid:
         are_records = (grid[:, :width].max(axis=1) > SPACE) & (grid[:, :text].min(axis=1) >= SPACE)
         if end_alike and are_records.all():
             return grid
-    return _padded(_records(bytes(lines)), width)
+    return None
+
+
+def _number_places(control: ControlFile) -> tuple[Marks, Marks]:
+    """Which places of a record hold a number, and which of those are not its first."""
+    held, later = np.zeros((2, control.width), bool)
+    for field in control.fields:
+        if not field.is_text:
+            held[field.start : field.start + field.width] = True
+            later[field.start + 1 : field.start + field.width] = True
+    return held, later
+
+
+def _look_odd(grid: Grid, control: ControlFile) -> Marks:
+    """Which records have a letter in any number, or a blank or a sign after its start.
+
+    This takes a small part of the time that parsing all fields does.
+    """
+    held, later = _number_places(control)
+    are_odd, height = np.zeros(len(grid), bool), SCREENED_BYTES // control.width + 1
+    for start in range(0, len(grid), height):
+        block = grid[start : start + height, : control.width]
+        marks = (block > NINE) & held
+        marks[:, 1:] |= (block[:, 1:] < POINT) & (block[:, :-1] != SPACE) & later[1:]
+        are_odd[start : start + height] = marks.any(axis=1)
+    return are_odd
 
 
 def _padded(records: list[bytes], width: int) -> Grid:
