@@ -1,7 +1,9 @@
 """The cache saves time and changes no answer, whatever happens to it or to the data."""
 
+import errno
 import gzip
 import os
+import pickle
 import resource
 import shutil
 import stat
@@ -24,6 +26,7 @@ from pisalens.data.cache import entries, packs
 from pisalens.data.cache.folder import list_cache
 from pisalens.data.readers import fixed_width as fixed_width_reader
 from pisalens.data.readers import keeping, r_files, readstat, sheets
+from pisalens.data.readers.control_file import parse_control_file
 from pisalens.data.readers.delimited import DelimitedSource
 from pisalens.data.readers.fixed_width import FixedWidthSource
 from pisalens.data.readers.readstat import ReadstatSource
@@ -185,12 +188,36 @@ def test_fixed_width_records_in_many_batches(students, tmp_path, monkeypatch, wa
     changed = {
         "as it is": lines,
         "blank line": [*lines[:50], b" " * (len(lines[0]) - 2) + b"\r\n", *lines[50:]],
-        "trimmed": [*lines[:50], *(line[:-5] + b"\n" for line in lines[50:])],
+        "trimmed": [
+            *lines[:50],
+            *(line.rstrip().rpartition(b" ")[0].rstrip() + b"\n" for line in lines[50:]),
+        ],
         "unix": [line.replace(b"\r", b"") for line in lines],
         "end mark": [*lines, b"\x1a"],
     }
     path.write_bytes(b"".join(changed[way]))
     assert mean(path) == pytest.approx(plain_mean(students), rel=1e-12)
+
+
+@pytest.mark.parametrize("way", ["shifted", "letter", "longer", "shorter", "cut", "run together"])
+def test_a_damaged_fixed_width_record_far_down(students, tmp_path, monkeypatch, way):
+    monkeypatch.setattr(fixed_width_reader, "CHECKED_RECORDS", 5)
+    numbers = students.select(pl.int_range(pl.len()).alias(name) + 1000 for name in "ABCD")
+    write_fixed(numbers, path := tmp_path / "a.txt")
+    lines = path.read_bytes().splitlines()
+    line = lines[50]
+    lines[50] = {
+        "shifted": line[:5] + line[7:] + b"  ",
+        "letter": line[:-1] + b"x",
+        "longer": b"1" * (len(line) + 1),
+        "shorter": b"1" * (len(line) - 1),
+        "cut": line[:8],
+        "run together": line + line,
+    }[way]
+    path.write_bytes(b"\n".join([*lines, b""]))
+    control = parse_control_file("a.sps", path.with_suffix(".sps").read_text())
+    with pytest.raises(InputError, match=r"does not fit|record 51 has"):
+        FixedWidthSource(archives.File(path), control).read(["A"])
 
 
 def test_a_changed_control_file(students, tmp_path):
@@ -333,6 +360,77 @@ def test_what_was_used_longest_ago_goes_first(students, tmp_path, monkeypatch):
     monkeypatch.setenv("PISALENS_CACHE_GB", "much")
     with pytest.raises(InputError, match="PISALENS_CACHE_GB"):
         mean(tmp_path / "b.csv")
+
+
+def test_a_file_larger_than_the_limit_goes_when_its_run_ends(students, zipped, cache, monkeypatch):
+    monkeypatch.setenv("PISALENS_CACHE_GB", "0")
+    found = start("print(mean())", zipped).communicate()[0]
+    assert float(found) == pytest.approx(plain_mean(students))
+    assert not list_cache()
+
+
+def test_a_users_own_files_are_neither_evicted_nor_cleared(zipped, cache, run, monkeypatch):
+    names = ["tasks/todo.txt", "tasks/a.draft", "tasks/fit.pickle", f"tasks/{'a' * 32}/log.txt"]
+    names += ["columns/origin.txt", "unpacked/2018/a.sav", f"unpacked/{'a' * 32}/a.sav"]
+    for name in names:
+        (cache / name).parent.mkdir(0o755, parents=True, exist_ok=True)
+        (cache / name).write_text("mine")
+    (cache / "unpacked").chmod(0o755)
+    (cache / "unpacked/empty").mkdir()
+    before = {path: path.stat().st_mode for path in cache.rglob("*")}
+    assert not list_cache()
+    monkeypatch.setenv("PISALENS_CACHE_GB", "0")
+    mean(zipped)
+    run_tasks({"task": Task("math:sqrt", (4,))}, "", jobs=1)
+    run("cache", "clear")
+    assert {path: path.stat().st_mode for path in cache.rglob("*")} == before
+
+
+def test_what_the_first_release_left_is_cleared(cache, run):
+    shelf, task = f"unpacked/{'a' * 24}", "c" * 40
+    names = [f"{shelf}/{name}" for name in (f"{'b' * 24}-4.sav", "origin.txt", ".new.7.draft.sav")]
+    for name in [*names, f"{shelf}.lock", f"tasks/{task}.pickle", f"tasks/.{task}.7.draft.pickle"]:
+        (cache / name).parent.mkdir(parents=True, exist_ok=True)
+        (cache / name).write_text("old")
+    assert [what for what, _ in list_cache()] == ["old (unpacked)", "2 finished tasks"]
+    run("cache", "clear")
+    assert not [*cache.iterdir()]
+
+
+def test_a_cache_among_the_data_is_not_data(students, zipped, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PISALENS_CACHE", "~/cache")
+    first = pisalens.mean(tmp_path, "math")
+    assert files(tmp_path / "cache")
+    WRITERS["zip"](students.with_columns(CNT=pl.lit("XAB")), zipped)
+    second = pisalens.mean(tmp_path, "math")
+    assert second.table["country"].to_list() == ["XAB"] and second.notes == first.notes
+
+
+@pytest.mark.parametrize("way", ["private", "open folder", "open file", "another owner"])
+def test_a_task_that_others_could_have_written_is_not_loaded(cache, monkeypatch, way):
+    tasks = {0: Task("math:sqrt", (4,))}
+    run_tasks(tasks, "", jobs=1)
+    (path,) = files(cache)
+    path.write_bytes(entries.sealed(pickle.dumps("planted"), path))
+    if way == "another owner":
+        monkeypatch.setattr(os, "geteuid", lambda: path.stat().st_uid + 1)
+    elif way != "private":
+        (path if way == "open file" else path.parent).chmod(0o777)
+    assert run_tasks(tasks, "", jobs=1)[0] == ("planted" if way == "private" else 2)
+
+
+def test_a_compressed_file_in_a_zip_that_fills_the_cache(students, tmp_path, cache, monkeypatch):
+    path = write_zip(tmp_path / "a.zip", {"a.csv.gz": gzip.compress(students.write_csv().encode())})
+    write = archives.File._write
+
+    def fill_up(file, chunks, target):
+        write(file, chunks, target)
+        if cache in target.parents:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(archives.File, "_write", fill_up)
+    assert mean(path) == pytest.approx(plain_mean(students))
 
 
 def test_switched_off_it_leaves_no_copy(students, zipped, tmp_path, monkeypatch):

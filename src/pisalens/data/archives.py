@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 
@@ -118,8 +118,7 @@ class File:
     def _decompressed(self) -> Iterator[bytes]:
         path = self.location
         if self.member:
-            write = partial(self._write, self._stored())
-            path = cached_file(f"{self.origin} as stored", self.member_state, "", write)
+            path = cached_file(f"{self.origin} as stored", self.member_state, "", self._copy)
         size = 0
         try:
             with DECOMPRESSORS[str(self._compression)](path) as stream:
@@ -132,6 +131,9 @@ class File:
 
     def _unpack(self, target: Path) -> None:
         self._write(self.chunks(), target)
+
+    def _copy(self, target: Path) -> None:
+        self._write(self._stored(), target)
 
     def _write(self, chunks: Iterator[bytes], target: Path) -> None:
         total = None if self._compression else self.size

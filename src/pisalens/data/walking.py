@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pisalens.data.archives import File, is_litter, members
+from pisalens.data.cache.folder import is_entry, is_shelf
 from pisalens.data.readers import SUFFIXES
 from pisalens.data.unused import Unused
 from pisalens.errors import InputError, listing, nearest
@@ -78,7 +79,8 @@ def _visit_folder(folder: Path, files: Files, visited: set[Path]) -> None:
         visited.update(results)
         files.unused.append(Unused(str(folder / "run.json"), "being results of pisalens"))
     for entry in entries:
-        if is_litter(entry.name):
+        # A cache among the data holds copies of files that may since have been replaced.
+        if is_litter(entry.name) or is_shelf(entry) or is_entry(entry):
             continue
         if entry.name.startswith("."):
             files.unused.append(Unused(entry.name, "being hidden"))

@@ -1,8 +1,10 @@
 """Writes and reads single entries, which only their owner may open."""
 
 import errno
+import io
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +20,8 @@ from pisalens.data.cache.folder import (
     ORIGIN,
     SECTIONS,
     hold,
+    is_entry,
+    is_shelf,
     make_up_for,
     remove,
     size_limit,
@@ -67,7 +71,7 @@ class Shelf:
         with _create(self.folder / ORIGIN) as stream:
             stream.write(self.origin.encode(errors="replace"))
         for path in self.folder.iterdir():
-            if path.name != ORIGIN and not path.name.startswith(self._prefix):
+            if is_entry(path) and not path.name.startswith(self._prefix):
                 remove(path)
 
     @property
@@ -122,11 +126,32 @@ def keep(path: Path, content: bytes) -> None:
 def recall(path: Path) -> bytes | None:
     """What `keep` wrote. None if it is absent or damaged."""
     try:
-        content = unsealed(path.read_bytes(), path)
+        with open_entry(path) as stream:
+            content = unsealed(stream.read(), path)
     except OSError:
         return None
     mark_used(path)
     return content
+
+
+def open_entry(path: Path) -> io.BufferedReader:
+    """Open an entry, unless someone else could have written it.
+
+    Anyone can compute a checksum, and loading a task's pickle runs whatever code it names.
+    """
+    _check_own(path.parent.stat())
+    stream = path.open("rb")
+    try:
+        _check_own(os.fstat(stream.fileno()))
+    except OSError:
+        stream.close()
+        raise
+    return stream
+
+
+def _check_own(status: os.stat_result) -> None:
+    if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
+        raise PermissionError(errno.EACCES, "Other users can write to it")
 
 
 def sealed(content: bytes, path: Path) -> bytes:
@@ -153,7 +178,7 @@ def _create(path: Path) -> BinaryIO:
 
 
 def _make_private(folder: Path) -> None:
-    """Make a section, or a folder in one. A cache folder that exists keeps its own mode."""
+    """Make a section, or a folder in one. A folder of the user's own keeps its mode."""
     is_section = folder.name in SECTIONS
     if not is_section:
         _make_private(folder.parent)
@@ -161,5 +186,7 @@ def _make_private(folder: Path) -> None:
         folder.parent.mkdir(0o700, parents=True, exist_ok=True)
         folder.parent.chmod(0o700)
     folder.mkdir(0o700, exist_ok=True)
-    if os.name != "nt" and folder.stat().st_mode & 0o777 != 0o700:
+    is_open = os.name != "nt" and folder.stat().st_mode & 0o777 != 0o700
+    if is_open and (not is_section or all(is_entry(p) or is_shelf(p) for p in folder.iterdir())):
         folder.chmod(0o700)
+    _check_own(folder.stat())

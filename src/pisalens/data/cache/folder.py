@@ -1,6 +1,7 @@
 """Where the cache is, what it holds, and how it stays within its size."""
 
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -11,12 +12,23 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pisalens.errors import InputError
+from pisalens.files import user_path
 
 UNPACKED, COLUMNS, TASKS = SECTIONS = ("unpacked", "columns", "tasks")
 ORIGIN = "origin.txt"
 """In the folder of one file's entries, the name of that file."""
 DRAFT = ".draft"
 USUAL_GIGABYTES = 10
+_DIGEST = "[0-9a-f]{24}(?:[0-9a-f]{8})?"
+_DRAFT = rf"\.[0-9a-f]{{24}}\{DRAFT}"
+_SHELF = rf"(?:{UNPACKED}|{COLUMNS})/{_DIGEST}"
+_OWN_NAMES = re.compile(
+    rf"(?:^|/)(?:{_SHELF}/(?:{_DIGEST}-[^/]+|{_DRAFT})"
+    rf"|{TASKS}/(?:[0-9a-f]{{40}}\.pickle|{_DRAFT})"
+    # Version 0.1.0 left locks, and drafts that it named after its process.
+    rf"|{UNPACKED}/[0-9a-f]{{24}}(?:\.lock|/\.new\.\d+\.draft[^/]*)"
+    rf"|{TASKS}/\.[0-9a-f]{{40}}\.\d+\.draft\.pickle)$"
+)
 _unpruned: dict[Path | None, float] = {}
 """By cache folder, the bytes that this process has added since it last pruned."""
 
@@ -31,7 +43,7 @@ class _Entry:
 def cache_folder() -> Path | None:
     """The folder, which may not exist yet. None if the cache is switched off."""
     if named := os.environ.get("PISALENS_CACHE"):
-        return None if named.lower() == "off" else Path(named).absolute()
+        return None if named.lower() == "off" else user_path(named).absolute()
     from platformdirs import user_cache_path
 
     return user_cache_path("pisalens")
@@ -49,6 +61,16 @@ def size_limit() -> int:
     return int(gigabytes * 2**30)
 
 
+def is_entry(path: Path) -> bool:
+    """Whether pisalens wrote this file. The cache may lie among a user's own folders."""
+    return bool(_OWN_NAMES.search(path.as_posix()))
+
+
+def is_shelf(path: Path) -> bool:
+    """Whether this is the folder of one file's entries, in this cache or in any other."""
+    return bool(re.fullmatch(_SHELF, f"{path.parent.name}/{path.name}"))
+
+
 def list_cache() -> list[tuple[str, int]]:
     """What is kept, and its size in bytes."""
     sizes, tasks = Counter[str](), []
@@ -56,6 +78,7 @@ def list_cache() -> list[tuple[str, int]]:
         folder = entry.path.parent
         if folder.name == TASKS:
             tasks.append(entry.size)
+        if folder.name in SECTIONS:
             continue
         origin = "an unknown file"
         with suppress(OSError):
@@ -69,7 +92,7 @@ def clear_cache() -> int:
     """Remove all that no run is using, and return the bytes freed."""
     freed = sum(entry.size for entry in _entries() if remove(entry.path))
     for section in _sections():
-        for folder in [*section.glob("*/"), section]:
+        for folder in [*filter(is_shelf, section.glob("*/")), section]:
             _remove_if_empty(folder)
     return freed
 
@@ -79,12 +102,18 @@ def make_up_for(size: int) -> None:
     folder = cache_folder()
     _unpruned[folder] = _unpruned.get(folder, inf) + size
     if _unpruned[folder] > size_limit() / 100:
-        _unpruned[folder] = 0
+        _prune()
+
+
+def prune_if_behind() -> None:
+    """Prune if this process has added entries, which may have been in use until now."""
+    if cache_folder() in _unpruned:
         _prune()
 
 
 def _prune() -> None:
     """Remove the drafts of killed runs, and beyond the limit, what was used longest ago."""
+    _unpruned[cache_folder()] = 0
     entries = [
         entry
         for entry in sorted(_entries(), key=lambda entry: entry.used_ns)
@@ -135,8 +164,9 @@ def _sections() -> list[Path]:
 
 def _entries() -> Iterator[_Entry]:
     for section in _sections():
-        for folder, _, names in os.walk(section):
-            for path in (Path(folder, name) for name in names if name != ORIGIN):
+        for folder, within, names in os.walk(section):
+            within[:] = [name for name in within if is_shelf(Path(folder, name))]
+            for path in filter(is_entry, (Path(folder, name) for name in names)):
                 with suppress(OSError):  # Another run may just have removed it.
                     status = path.stat()
                     yield _Entry(path, status.st_size, status.st_atime_ns)
@@ -144,6 +174,6 @@ def _entries() -> Iterator[_Entry]:
 
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
-        if all(path.name == ORIGIN for path in folder.iterdir()):
-            (folder / ORIGIN).unlink(missing_ok=True)
-            folder.rmdir()
+        if is_shelf(folder) and [*folder.iterdir()] == [folder / ORIGIN]:
+            (folder / ORIGIN).unlink()
+        folder.rmdir()

@@ -15,7 +15,14 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from pisalens.data.cache.entries import check_room, drafting, mark_used, sealed, unsealed
+from pisalens.data.cache.entries import (
+    check_room,
+    drafting,
+    mark_used,
+    open_entry,
+    sealed,
+    unsealed,
+)
 from pisalens.data.cache.folder import remove
 from pisalens.data.stamps import is_local
 
@@ -73,7 +80,7 @@ def read_pack(path: Path, wanted: Collection[str]) -> tuple[Pack, list[pl.Series
     Raises:
         OSError: If it is absent or damaged.
     """
-    with path.open("rb") as stream:
+    with open_entry(path) as stream:
         pack = _contents(stream, path)
         places = {name: pack.places[name] for name in wanted if name in pack.places}
         if not places:

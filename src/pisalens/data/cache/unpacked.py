@@ -12,9 +12,10 @@ from pathlib import Path
 from threading import RLock
 from typing import BinaryIO
 
-from pisalens.data.cache.entries import Shelf, drafting, mark_used
-from pisalens.data.cache.folder import UNPACKED, cache_folder, hold, remove
+from pisalens.data.cache.entries import Shelf, drafting, mark_used, open_entry
+from pisalens.data.cache.folder import UNPACKED, cache_folder, hold, prune_if_behind, remove
 from pisalens.data.stamps import Status, content_digest
+from pisalens.errors import InputError
 from pisalens.files import writing
 
 MOST_HELD = 32
@@ -69,12 +70,19 @@ def temporary_folder() -> Path:
     return Path(folder)
 
 
-@atexit.register
 def let_go(folder: Path | None = None) -> None:
     """Stop holding the files in one folder, or all of them."""
     with _lock:
         for path in [path for path in _held if folder in (None, path.parent)]:
             _held.pop(path).stream.close()
+
+
+@atexit.register
+def _finish() -> None:
+    """A file that is held can outgrow the cache's limit, but only until the run ends."""
+    let_go()
+    with suppress(InputError):  # A limit that is no number has been reported by now.
+        prune_if_behind()
 
 
 def _found_aside(origin: str, state: object) -> Path | None:
@@ -109,7 +117,7 @@ def _built(shelf: Shelf, suffix: str, build: Build) -> Path:
 
 
 def _hold(path: Path) -> None:
-    stream = path.open("rb")
+    stream = open_entry(path)
     try:
         hold(stream)
         mark_used(path)
