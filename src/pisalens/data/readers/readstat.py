@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
-from itertools import accumulate
 from typing import TypedDict
 
 import polars as pl
@@ -22,8 +21,6 @@ HEADER_BYTES = 2**24
 """More than the dictionary and first rows of any PISA .sav file."""
 SMALLEST_KEPT_FILE = 2**16
 """Even a school file's dictionary takes a while to parse, and a download has dozens."""
-SMALLEST_TO_SKIM = 2**27
-"""In a smaller .sav file, skipping columns saves less than loading numba takes."""
 
 
 class _Entry(TypedDict, total=False):
@@ -90,37 +87,10 @@ class ReadstatSource(SlowSource):
         return encode_tables([Described("", variables, metadata.get("row_count") or 0)])
 
     def _read(self, columns: Sequence[str], *, keep_codes: bool) -> pl.DataFrame:
-        if self.file.suffix == ".sav" and self.size >= SMALLEST_TO_SKIM:
-            with self._reading():
-                if (skimmed := self._skim(columns, keep_codes)) is not None:
-                    return skimmed
         with self._scan(columns, keep_codes) as scan:
             frame = scan.collect()
         self._check_rows(frame.height)
         return frame
-
-    def _skim(self, columns: Sequence[str], keep_codes: bool) -> pl.DataFrame | None:
-        """The columns by the quicker way of `sav_columns`, if they and the file allow it."""
-        from pisalens.data.readers.sav_columns import SavColumn, SavRows, UnusualError
-
-        reader = ScanReadstat(str(path := self.file.path()))
-        metadata, types = reader.metadata, reader.schema
-        entries = {entry["name"]: entry for entry in metadata["variables"]}
-        ends = list(accumulate(entry["storage_width_segments"] for entry in entries.values()))
-        starts, wanted = dict(zip(entries, [0, *ends], strict=False)), []
-        for column in columns:
-            variable = self.variables[column]
-            entry, dtype = entries[variable.name], types[variable.name]
-            if dtype not in (pl.Float64, pl.String) or entry["missing_strings"]:
-                return None
-            start, cells = starts[variable.name], entry["storage_width_segments"]
-            missing = () if keep_codes else variable.missing
-            wanted.append(SavColumn(column, start, cells, dtype == pl.String, missing))
-        rows = SavRows(path, metadata["data_offset"], self._rows, ends[-1])
-        try:
-            return rows.read(wanted)
-        except UnusualError:
-            return None
 
     def _head(self, columns: Sequence[str]) -> pl.DataFrame:
         with self._reading():
