@@ -56,14 +56,6 @@ class Cells:
         cell_of_code[: levels[1] - levels[0]] = self.of_level[levels[0] : levels[1]]
         return np.asarray(np.arange(cells.start, cells.stop)[:, None] == cell_of_code[codes]).T
 
-    def all_members(self, codes: Codes) -> Singles:
-        """Give 1 where a student is in a cell, and else 0, for all blocks: (students, cells)."""
-        students, blocks = np.nonzero(codes != MISSING)
-        levels = self.encoding.level_starts[blocks] + codes[students, blocks]
-        members = np.zeros((len(codes), len(self)), np.float32)
-        members[students, self.of_level[levels]] = 1
-        return members
-
     def means(self, at_levels: NDArray[np.floating]) -> NDArray[np.floating]:
         """Average values shaped (..., levels) within each cell, by the levels' students."""
         sums = np.add.reduceat(at_levels * self.counts, self.starts, axis=-1)

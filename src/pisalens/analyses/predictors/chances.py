@@ -59,8 +59,9 @@ class ChanceSums:
     ) -> None:
         if not self._calibration:
             return
-        members = self._cells.all_members(codes)
+        members = np.hstack([self._cells.members(codes[:, block], block) for block in blocks])
+        by_cell = members.T.astype(np.float32)
         chances = weights * self._calibration.mean_chance(scores)
-        sums = np.array([members.T @ chances.T, members.T @ weights.T])
-        for cells in map(self._cells.of_block, blocks):
-            self.sums[whose, :, cells] = sums[:, cells]
+        cells = np.r_[tuple(map(self._cells.of_block, blocks))]
+        self.sums[whose, 0, cells] = by_cell @ chances.T
+        self.sums[whose, 1, cells] = by_cell @ weights.T

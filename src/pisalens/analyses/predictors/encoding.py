@@ -73,6 +73,29 @@ class Encoding:
     def is_answer_column(self) -> NDArray[np.bool_]:
         return ~np.isin(np.arange(self.column_starts[-1]), self.no_answer_columns)
 
+    @cached_property
+    def answer_entries(self) -> tuple[NDArray[np.int64], Singles]:
+        """Beside the mark of no answer, a level sets at most one column: which, and to what."""
+        columns, values = [], []
+        for position, (block, first) in enumerate(
+            zip(self.blocks, self.column_starts, strict=False)
+        ):
+            answers = block[:, :-1] if position in self.with_no_answer else block
+            columns.append(first + answers.argmax(axis=1))
+            values.append(answers.max(axis=1))
+        return np.concatenate(columns), np.concatenate(values)
+
+    def terms(self, coefficients: NDArray[np.floating]) -> NDArray[np.floating]:
+        """Give `levels @ coefficients`, without the work on all its zeros."""
+        columns, values = self.answer_entries
+        terms = values[:, None] * coefficients[columns]
+        terms[self.no_answer_levels] += coefficients[self.no_answer_columns]
+        return terms
+
+    @cached_property
+    def is_binary_column(self) -> NDArray[np.bool_]:
+        return np.concatenate([((each == 0) | (each == 1)).all(axis=0) for each in self.blocks])
+
     def is_number(self, block: int) -> bool:
         return self.blocks[block].shape[1] - (block in self.with_no_answer) == 1
 
@@ -104,12 +127,8 @@ class CodedStudents:
     @cached_property
     def x(self) -> Singles:
         """The model's input, shaped (students, columns)."""
-        # Beside the indicator of no answer, a level sets at most one column of its block.
         encoding, own = self.encoding, self.own_levels
-        levels = encoding.levels * encoding.is_answer_column
-        values = levels.max(axis=1)
-        first = encoding.column_starts[encoding.block_of_level]
-        columns = np.where(values > 0, levels.argmax(axis=1), first)
+        columns, values = encoding.answer_entries
         x = np.zeros((len(self), encoding.column_starts[-1]), np.float32)
         x.reshape(-1)[columns.take(own) + x.shape[1] * np.arange(len(x))[:, None]] = values.take(
             own

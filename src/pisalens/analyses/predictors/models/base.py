@@ -105,7 +105,7 @@ class Linear(Fitted):
     def scores(self, students: CodedStudents) -> Scores:
         encoding, outcomes = students.encoding, len(self.coefficients)
         terms = aligned((encoding.level_starts[-1], padded(outcomes, FITS)), float)
-        terms[:, :outcomes] = encoding.levels @ self.coefficients[:, :-1].T
+        terms[:, :outcomes] = encoding.terms(self.coefficients.T)
         sums = np.empty((len(students), terms.shape[1]))
         _sum_terms(np.ascontiguousarray(students.codes), encoding.level_starts, terms, sums)
         return np.add(sums.T[:outcomes], self.coefficients[:, -1:], order="C")
@@ -114,7 +114,7 @@ class Linear(Fitted):
         return Linear(self.coefficients[outcome, None])
 
     def altered_scores(self, students: CodedStudents) -> Scores:
-        terms = self.coefficients[:, :-1] @ students.encoding.levels.T
+        terms = np.ascontiguousarray(students.encoding.terms(self.coefficients.T).T)
         altered = np.empty((*terms.shape, len(students)))
         by_block, starts = np.ascontiguousarray(students.codes.T), students.encoding.level_starts
         for own in zip(self.scores(students), terms, altered, strict=True):

@@ -39,8 +39,7 @@ class Points(NamedTuple):
 
     @classmethod
     def of(cls, students: CodedStudents) -> "Points":
-        x, levels = students.x, students.encoding.levels
-        is_bit = ((levels == 0) | (levels == 1)).all(axis=0)
+        x, is_bit = students.x, students.encoding.is_binary_column
         bits = np.zeros((len(x), padded(int(is_bit.sum()), 32)), bool)
         bits[:, : is_bit.sum()] = (x > 0).compress(is_bit, axis=1)
         numbers = np.column_stack([x[:, ~is_bit], np.einsum("sc,sc->s", x, x)])

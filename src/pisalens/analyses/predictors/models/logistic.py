@@ -11,8 +11,10 @@ from pisalens.analyses.predictors.models.descent import Descent
 from pisalens.analyses.predictors.models.losses import Loss, preconditioner
 from pisalens.design.pooling import Floats
 
-STEPS_PER_CURVATURE, MOST_CURVATURES = 20, 15
-SETTLED = 1e-5
+FEWEST_STEPS, COLUMNS_PER_STEP = 20, 10
+"""How long one curvature is used. With more columns, it costs more steps' time."""
+MOST_CURVATURES = 15
+SETTLED = 1e-6
 """The loss, summed over all students, that a further step would still gain."""
 
 
@@ -29,10 +31,11 @@ class LogisticRegression:
         loss = Loss(students, labels, weights, [setting["C"] for setting in settings])
         found, unsettled = np.zeros((len(loss.problems), loss.penalties.shape[1])), loss.problems
         # One curvature, which is costly, serves all. It is taken again for any that are slow.
+        steps = max(FEWEST_STEPS, found.shape[1] // COLUMNS_PER_STEP)
         for _ in range(MOST_CURVATURES):
             curvature = mean_curvature(loss, found[unsettled], weights[unsettled % len(labels)])
             descent = Descent(loss.evaluate, preconditioner(loss, curvature), found, loss.rounding)
-            unsettled = descent.run(unsettled, STEPS_PER_CURVATURE, SETTLED)
+            unsettled = descent.run(unsettled, steps, SETTLED)
             found = descent.coefficients
             if not len(unsettled):
                 break

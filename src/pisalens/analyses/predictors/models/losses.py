@@ -36,9 +36,11 @@ class Loss:
         # Where each student's rows start in the tables.
         self._own_levels = (FITS * students.own_levels).astype(uint32)
         self._centre = students.x.mean(axis=0)
-        # The first block's levels carry the centre and the intercept.
-        self._levels = np.pad(encoding.levels, ((0, 0), (0, 1)))
-        self._levels[: encoding.level_starts[1]] += np.append(-self._centre, float32(1))
+        # Every student has one of the first block's levels, so these carry the intercept.
+        levels = np.pad(encoding.levels, ((0, 0), (0, 1)))
+        levels[: encoding.level_starts[1], -1] = 1
+        self._levels, self._columns = (np.ascontiguousarray(each) for each in np.nonzero(levels))
+        self._values = levels[self._levels, self._columns]
         self.outcomes, self.problems = len(labels), np.arange(len(path) * len(labels))
         self.penalties = np.outer(1 / np.array(path), np.append(np.ones(len(self._centre)), 0))
         self.rounding = 1e-5 * len(students) ** 0.5
@@ -49,21 +51,24 @@ class Loss:
         self._signed_weights = aligned((patterns, len(students), FITS), float32)
         signed = np.where(labels, weights, -weights).astype(float32)
         self._signed_weights[:] = signed[outcome].transpose(0, 2, 1)
-        self._table, self._sums = aligned((2, len(self._levels), FITS), float32)
+        self._table, self._sums = aligned((2, len(levels), FITS), float32)
 
     def evaluate(self, coefficients: Floats, problems: Positions) -> tuple[Floats, Floats]:
         """Give the losses and the slopes of some problems, which are in rising order."""
-        lanes = np.zeros((self._groups, FITS, coefficients.shape[1]), float32)
-        lanes.reshape(-1, lanes.shape[-1])[problems] = coefficients
-        misfits = np.zeros((self._groups, FITS))
-        for group in dict.fromkeys((problems // FITS).tolist()):
-            np.matmul(self._levels, lanes[group].T, out=self._table)
+        (groups, lanes), misfits = np.divmod(problems, FITS), np.zeros((self._groups, FITS))
+        by_column = np.zeros((self._groups, coefficients.shape[1], FITS), float32)
+        by_column[groups, :, lanes] = self._uncentred(coefficients)
+        for group in dict.fromkeys(groups.tolist()):
+            _carry(self._values, self._columns, self._levels, by_column[group], self._table)
             self._sums[:] = 0
             self._add(group, misfits[group])
-            np.matmul(self._sums.T, self._levels, out=lanes[group])
+            _carry(self._values, self._levels, self._columns, self._sums, by_column[group])
+        falls = by_column[groups, :, lanes]
+        falls[:, :-1] -= falls[:, -1:] * self._centre
         pulls = coefficients * self.penalties[problems // self.outcomes]
-        losses = misfits.ravel()[problems] + np.einsum("pc,pc->p", pulls, coefficients) / 2
-        return losses, pulls - lanes.reshape(-1, lanes.shape[-1])[problems]
+        return misfits[groups, lanes] + np.einsum(
+            "pc,pc->p", pulls, coefficients
+        ) / 2, pulls - falls
 
     def _add(self, group: int, misfits: Floats) -> None:
         weights = self._signed_weights[group % len(self._signed_weights)]
@@ -95,9 +100,12 @@ class Loss:
 
     def fits(self, coefficients: Floats) -> list[Linear]:
         """Turn all problems' coefficients into a fit for each C."""
-        found = coefficients.reshape(-1, self.outcomes, coefficients.shape[1]).copy()
-        found[..., -1] -= found[..., :-1] @ self._centre
-        return [*map(Linear, found)]
+        return [*map(Linear, np.split(self._uncentred(coefficients), len(self.penalties)))]
+
+    def _uncentred(self, coefficients: Floats) -> Floats:
+        found = coefficients.copy()
+        found[:, -1] -= found[:, :-1] @ self._centre
+        return found
 
 
 def preconditioner(loss: Loss, curvature: Floats) -> Precondition:
@@ -135,6 +143,17 @@ class HingeLoss(Loss):
     def recentre(self, coefficients: Floats, problems: Positions) -> None:
         self.evaluate(coefficients, problems)
         self._anchors[:] = self._pulls
+
+
+@compiled(allocates=False)
+def _carry(
+    values: Singles, sources: Positions, targets: Positions, given: Singles, found: Singles
+) -> None:
+    """Multiply by a sparse matrix, which has each of the `values` at its source and target."""
+    found[:] = 0
+    for entry, value in enumerate(values):
+        row = (targets[entry], 0)
+        store(found, row, load(found, row, FITS) + value * load(given, (sources[entry], 0), FITS))
 
 
 @compiled(allocates=False)

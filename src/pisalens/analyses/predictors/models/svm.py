@@ -99,11 +99,11 @@ class KernelMachine(Fitted):
         plain = self._by_level(np.ones((len(support), TILE), np.float32), support)[..., :1]
         moments = [plain, *np.concatenate(parts, axis=-1)[..., : len(students)]]
         for levels, products, codes in self._blocks(students):
-            old = -products[:, codes]
+            old = [((-products) ** power)[:, codes] for power in range(4)]
             terms = (
                 comb(3, n)
                 * products ** (3 - n)
-                @ sum(comb(n, k) * moments[k][:, levels] * old ** (n - k) for k in range(n + 1))
+                @ sum(comb(n, k) * moments[k][:, levels] * old[n - k] for k in range(n + 1))
                 for n in range(4)
             )
             yield np.asarray(sum(terms))
