@@ -80,11 +80,13 @@ class Forest(Fitted):
 
     def altered_scores(self, students: CodedStudents) -> Scores:
         levels, by_block, answers = batches = Batches.of(students, self.tests)
-        found = self._votes(batches)[:, None].repeat(levels.starts[-1], axis=1)
-        for forest, own in zip(self.forests, found, strict=True):
+        altered = np.empty((len(self.forests), levels.starts[-1], len(students)), np.float32)
+        for forest, unaltered, own in zip(self.forests, self._votes(batches), altered, strict=True):
+            found = np.tile(unaltered, (len(own), 1))
             for some in self._some_trees(forest):
-                votes.add_changes(some, answers, levels, by_block, own)
-        return self._as_scores(found[..., : len(students)]).transpose(0, 2, 1)
+                votes.add_changes(some, answers, levels, by_block, found)
+            own[:] = self._as_scores(found[:, : len(students)])
+        return altered.transpose(0, 2, 1)
 
     def _votes(self, batches: Batches) -> Singles:
         found = np.zeros((len(self.forests), batches.by_block.shape[1]), np.float32)
