@@ -4,7 +4,9 @@ import polars as pl
 import pytest
 
 import pisalens
+from pisalens.analyses.predictors.selection import choose_variables
 from pisalens.data.cycles import cycles
+from pisalens.data.scope import DataScope
 from pisalens.data.simulation import draw
 from pisalens.data.simulation.population import invent_countries
 from pisalens.errors import InputError
@@ -55,3 +57,36 @@ def test_simulated_files_have_both_groups(key):
     cycle = cycles()[key]
     data = draw(invent_countries(1, 1, cycle), 200, 1, cycle=cycle).dataset()
     assert {*data.to_polars("immigrant").to_series().drop_nulls()} == {IMMIGRANT, OTHER}
+
+
+@pytest.fixture(scope="module")
+def students(small):
+    return small.students.with_columns(IMMIG=1.0 + pl.int_range(pl.len()) % 3)
+
+
+def test_no_pattern_matches_it(students):
+    def chosen(data, names):
+        return [v.name for v in choose_variables(DataScope(data), data, names, None, False)[0]]
+
+    data = pisalens.load(students)
+    assert chosen(data, "IMMIG*") == ["IMMIG"]
+    assert chosen(data, "IMMIG*,immigrant") == ["IMMIG", "immigrant"]
+    assert "sex" in chosen(data, "SE*") and "immigrant" not in chosen(data, None)
+    assert chosen(data.define(immigrant="IMMIG = 3"), "IMMIG*") == ["IMMIG", "immigrant"]
+    own = pisalens.load(students.with_columns(immigrant=pl.col("IMMIG") - 1))
+    assert chosen(own, "IMMIG*") == ["IMMIG", "IMMIGRANT"]
+
+
+def test_ones_own_column_or_definition_takes_its_place(students):
+    data = pisalens.load(students)
+    expected = pisalens.mean(data, "10 * IMMIG").table["estimate"].to_list()
+    for own in (
+        pisalens.load(students.with_columns(immigrant=10 * pl.col("IMMIG"))),
+        pisalens.load(students, define="Immigrant = 10 * IMMIG"),
+        data.define(immigrant="10 * IMMIG"),
+    ):
+        found = pisalens.mean(own, "immigrant").table["estimate"].to_list()
+        assert found == pytest.approx(expected)
+    with pytest.raises(InputError, match="already have a variable immigrant"):
+        data.define(immigrant="1").define(immigrant="2")
+    assert "immigrant" not in map(str.lower, data.to_polars().columns)

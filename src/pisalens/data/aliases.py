@@ -20,6 +20,9 @@ ALIASES = {
         "immigrant", "Immigrant background", {1.0: "Immigrant", 2.0: "Non-immigrant"}
     ),
 }
+IMMIGRANT = ALIASES["immigrant"]
+"""Users' scripts are older than this name, so it gives way: no pattern matches it, and a
+definition may take it."""
 
 
 def alias_values(

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 import polars as pl
 
+from pisalens.data.aliases import IMMIGRANT
 from pisalens.data.codebook import build_codebook
 from pisalens.data.column_reader import ColumnReader, CountryChoice, table_notes
 from pisalens.data.column_store import ColumnStore
@@ -243,7 +244,11 @@ class Dataset:
     @cached_property
     def codebook(self) -> Mapping[str, Variable]:
         """Every variable, alias and set of plausible values, by its upper-case name."""
-        return {**build_codebook(self.contents), **self.relabelled}
+        codebook = {**build_codebook(self.contents), **self.relabelled}
+        for name in self.definitions:
+            if codebook.get(name.upper()) is IMMIGRANT:
+                del codebook[name.upper()]
+        return codebook
 
     def has(self, name: str) -> bool:
         """Whether the codebook lists a variable.
@@ -340,7 +345,8 @@ class Dataset:
             return self
         scope = DataScope(self)
         for name, expression in definitions.items():
-            if scope.has(name) and str(self.definitions.get(name)) != str(expression):
+            is_taken = scope.has(name) and self.codebook.get(name.upper()) is not IMMIGRANT
+            if is_taken and str(self.definitions.get(name)) != str(expression):
                 raise InputError(f"The data already have a variable {name}. Choose another name.")
         return replace(self, definitions={**self.definitions, **definitions})
 

@@ -7,6 +7,7 @@ from math import isfinite
 
 import numpy as np
 
+from pisalens.data.aliases import IMMIGRANT
 from pisalens.data.dataset import Dataset
 from pisalens.data.items import item_key
 from pisalens.data.keys import key_sources
@@ -196,7 +197,9 @@ def _is_pattern(scope: DataScope, text: str) -> bool:
 def _matching(scope: DataScope, data: Dataset, pattern: str) -> list[Variable]:
     design = {*key_sources(data.layout).values(), *data.design.stored_names, *data.design_columns}
     found = [
-        v for n, v in data.codebook.items() if fnmatchcase(n, pattern.upper()) and n not in design
+        variable
+        for name, variable in data.codebook.items()
+        if fnmatchcase(name, pattern.upper()) and name not in design and variable is not IMMIGRANT
     ]
     found += [scope.named(n) for n in data.definitions if fnmatchcase(n.upper(), pattern.upper())]
     if not found:
