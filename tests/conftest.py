@@ -21,7 +21,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
-    os.environ["PISALENS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    # Workers share the run's cache, so that R files such as ICILS's are converted only once.
+    own = tmp_path_factory.getbasetemp()
+    of_the_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    os.environ["PISALENS_CACHE"] = str(of_the_run / "cache")
     os.environ["PISALENS_HOME"] = str(tmp_path_factory.mktemp("home"))
 
 
