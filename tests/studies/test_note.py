@@ -186,13 +186,48 @@ def test_the_note_on_korea(real, tmp_path):
     page = check_files(tmp_path)
     opening = " ".join(page.sentences[OPENING])
     # The IEA publishes 540, an average of 476, a gap of 29, and a change of 4 with an error of 6.1.
-    assert "scored 540 points" in opening and "(476). Korea ranks 1st of the 35" in opening
+    assert "scored 540 points" in opening and "Korea ranks 1st of the 35" in opening
+    assert "64 points above the international average (476)." in opening
     assert "girls scored 29 points higher" in opening and "no clear change since 2013" in opening
     assert trend_of(note, "mean", "mean", "cil")[-1] == pytest.approx([4, 6.1], abs=0.5)
     assert "For 2023, the gap by school sector is unknown" in opening
     assert "the data of ICILS 2023 do not give it for Korea" in " ".join(page.sentences[LIMITS])
     assert "Korea is most like" in opening
     assert "whose background is unknown" in said(note)
+    assert "In 2013, among students of similar background, students in private" in said(note)
+    assert "measured by S_HISEI: Parents" in (tmp_path / "report.html").read_text("utf-8")
+    assert "leaves this result out" not in opening
+
+
+def test_a_country_outside_the_published_average_among_chosen_ones(real):
+    folders = real / "icils2013", real / "icils2023-world"
+    quick = QUICK | {"variables": "S_HOMLIT,S_SEX"}
+    note = pisalens.report(*folders, focus="USA", countries="DEU,KOR", **quick)
+    check_sections(note)
+    # The IEA publishes 482, 502 and 540, whose mean is 508.
+    assert "below the average of the chosen countries (508)" in said(note)
+    assert "ranks 3rd of the 3 countries chosen for this note. The publisher leaves" in said(note)
+    assert "in these data" not in said(note)
+
+
+def test_what_an_extract_lacks_is_named_with_its_cycle(world, turkish):
+    note = pisalens.report(world, turkish[2], domain="math", **QUICK)
+    precision = [limit for limit in note.left_out if limit.startswith(("Precision", "Caution"))]
+    assert len(precision) == 2 and all("the data of 2003 " in limit for limit in precision)
+    assert "one plausible value" in " ".join(precision)
+    assert "PISA 2003: the data lack `sex`. It comes from ST03Q01." in note.notes
+
+
+def test_the_centre_of_a_scale_has_no_error(real):
+    note = pisalens.report(real / "timss1995-jpn", real / "timss2015-jpn", models="lr", folds=3)
+    check_sections(note)
+    assert (
+        "scored 593 points on average in mathematics, above the centre of the scale (500)."
+        in said(note)
+    )
+    assert "margin of error" not in said(note) and "reached the Advanced benchmark." in said(note)
+    with pytest.raises(InputError, match="different surveys or grades are not on one scale"):
+        pisalens.report(real / "timss2015-jpn", real / "timss2019-tur")
 
 
 def test_a_simulated_note_is_saved_and_repeated(cycles, note, run, tmp_path):
@@ -417,6 +452,36 @@ def test_stacked_cycles_and_a_link_error_of_ones_own():
 def test_a_slip_is_refused(cycles, options, message):
     with pytest.raises(InputError, match=message):
         note_of(*cycles, **options)
+
+
+def test_ones_own_variable_counts_only_with_the_labels():
+    pair = [cycle(year, -60 * ABROAD, 1) for year in (2015, 2018)]
+    note = note_of(*pair, define="immigrant = IMMIG - 1")
+    assert "immigrant background" not in said(note) and "too few" not in " ".join(note.left_out)
+    assert any("your own `immigrant` does not have the labels" in each for each in note.notes)
+    note = note_of(*pair, define="immigrant = IF(IMMIG = 1, 'Immigrant', 'Non-immigrant')")
+    assert re.search(r"immigrant background scored \d+ points higher", said(note))
+    assert note.sources.filter(question="immigrant")["column"].to_list() == ["immigrant"] * 2
+
+
+def test_a_trend_file_gives_the_background_of_both_cycles(tmp_path):
+    pair = [cycle(year, countries=1) for year in (2015, 2018)]
+    # The earlier cycle's order is reversed, so its gaps show which index was used.
+    pl.concat(
+        students.select(
+            "CNT",
+            cycle=year,
+            schoolid="CNTSCHID",
+            studentid="CNTSTUID",
+            escs_trend=sign * pl.col("ESCS"),
+        )
+        for (students, _), year, sign in zip(pair, (2015, 2018), (-1, 1), strict=True)
+    ).write_csv(file := tmp_path / "escs_trend.csv")
+    usual, note = note_of(*pair), note_of(*pair, escs=str(file))
+    check_sections(note)
+    (then, now, _), rescaled = (trend_of(n, "background", "gap")[:, 0] for n in (usual, note))
+    assert rescaled == pytest.approx([-then, now, now + then], abs=0.5)
+    assert "scale of its own" in " ".join(usual.notes) and "ESCS" not in " ".join(note.notes)
 
 
 def test_a_note_keeps_its_country(note, tmp_path):

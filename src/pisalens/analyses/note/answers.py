@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from pisalens.errors import InputError
+from pisalens.language.variable import Variable
 from pisalens.present.report import Document
 from pisalens.present.results import Result, Study
 
@@ -68,6 +69,10 @@ class Standing(Answer):
     ranking: Result
     standing: pl.DataFrame
     """The ranking, with each average and the country's `difference` from it."""
+    average_name: str = ""
+    """What sentences call the average in that table."""
+    is_among_chosen: bool = False
+    """Whether the user chose the countries, so that the data may hold others."""
     caveat: str = ""
     """What a reader must know before quoting the mean."""
 
@@ -112,3 +117,5 @@ class Sources(Answer):
     """Where each cycle holds the questions that the note uses."""
 
     sources: pl.DataFrame
+    background: Variable | None = None
+    """What measures it in the latest cycle."""

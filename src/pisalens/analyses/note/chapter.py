@@ -22,8 +22,8 @@ from pisalens.analyses.note.answers import (
 )
 from pisalens.analyses.note.following import Follower, Found, trends_table
 from pisalens.analyses.note.gaps import follow_gap, follow_sectors
-from pisalens.analyses.note.sources import holds, sources_table, unread_notes
-from pisalens.analyses.note.standing import standing_table
+from pisalens.analyses.note.sources import absence_notes, holds, sources_table
+from pisalens.analyses.note.standing import average_name, standing_table
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.ranking.request import Ranking
 from pisalens.data.dataset import Dataset
@@ -59,11 +59,14 @@ class Subject:
         data, follower = serving(self.latest, self.text), self.every_cycle
         ranking = Ranking(variable=self.text, where=follower.where).run([data], follower.running)
         table = standing_table(ranking, data, self.score.name, self.country)
-        caveat = self._withheld(data)
-        caveat = caveat and f"The OECD withholds this result from its trends, because {caveat}."
-        notes = ranking.notes
         return Standing(
-            **self._about("STANDING"), notes=notes, ranking=ranking, standing=table, caveat=caveat
+            **self._about("STANDING"),
+            notes=ranking.notes,
+            ranking=ranking,
+            standing=table,
+            average_name=average_name(ranking, data, self.score.name),
+            is_among_chosen=bool(data.options.countries),
+            caveat=self._caveat(data),
         )
 
     def mean(self) -> Followed:
@@ -133,8 +136,14 @@ class Subject:
 
     def sources(self) -> Sources:
         cycles = self.every_cycle.cycles
-        notes = tuple(note for data in cycles.values() for note in unread_notes(data))
-        return Sources(**self._about("SOURCES"), notes=notes, sources=sources_table(cycles))
+        notes = tuple(note for data in cycles.values() for note in absence_notes(data))
+        index = self.latest.layout.background
+        return Sources(
+            **self._about("SOURCES"),
+            notes=notes,
+            sources=sources_table(cycles),
+            background=self.latest.variable(index) if index else None,
+        )
 
     @cached_property
     def _comparable(self) -> tuple[Follower, list[str], list[str]]:
@@ -151,7 +160,9 @@ class Subject:
                     reasons[year] = f"The OECD withholds the result of {either}, because {because}."
         follower = replace(follower, cycles={y: d for y, d in served.items() if y not in reasons})
         refusals = trends.follow_mean(follower, self.text).refusals
-        reasons |= {year: first_sentence(message) for year, message in refusals.items()}
+        code, subject = f" of {self.score.name} ", f" of {self.score.title.lower()} "
+        for year, message in refusals.items():
+            reasons[year] = first_sentence(message).replace(code, subject)
         limits = [
             f"{self.score.title}: there is no comparison with {year}. {reasons[year]}"
             for year in earlier
@@ -159,6 +170,16 @@ class Subject:
         ]
         kept = {year: served[year] for year in served if year == latest or year not in reasons}
         return replace(follower, cycles=kept), limits, [*refusals.values()]
+
+    def _caveat(self, data: Dataset) -> str:
+        if because := self._withheld(data):
+            return f"The OECD withholds this result from its trends, because {because}."
+        if self.country in data.cycle.outside_average and not data.simulated:
+            return (
+                "The publisher leaves this result out of its international average, so read what "
+                "its report says of this sample before quoting the score or the rank."
+            )
+        return ""
 
     def _withheld(self, data: Dataset) -> str:
         """Say why the publisher withholds the country's scores, if it does."""

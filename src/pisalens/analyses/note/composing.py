@@ -98,7 +98,12 @@ def _latest(request: "Report", data: Dataset) -> Dataset:
             f"A note is about students, and {data.cycle.title} is of {data.respondents.plural}. "
             "Compare its cycles with `trend`."
         )
-    return data.with_options(Loading(countries=request.countries)) if request.countries else data
+    if not request.countries:
+        return data
+    chosen = data.with_options(Loading(countries=request.countries))
+    if not request.focus or (own := chosen_country(data, request.focus)) in chosen.countries:
+        return chosen
+    return data.with_options(Loading(countries=[*chosen.countries, own]))
 
 
 def _check_options(request: "Report") -> None:

@@ -10,12 +10,13 @@ from pisalens.analyses.note.answers import (
     GAP,
     IMMIGRANT,
     PERCENT,
+    SECTOR,
     UNKNOWN,
     Grouping,
 )
 from pisalens.analyses.note.following import Asked, Follower, Found, Term
 from pisalens.analyses.note.reasons import ABSENT, NO_BACKGROUND, NOT_COMPARABLE
-from pisalens.analyses.note.sources import holds
+from pisalens.analyses.note.sources import gives
 from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, PRIVATE_SHARE, RAW
 from pisalens.analyses.sectors.request import Sectors
 from pisalens.analyses.study import TableRow
@@ -37,7 +38,7 @@ def follow_gap(follower: Follower, score: str, grouping: Grouping) -> Found:
     background is known, so their gap before accounting for it is followed too.
     """
     by, (one, other) = grouping.variable, grouping.sides
-    lacking = _without(follower, by, ABSENT)
+    lacking = _without(follower, grouping, ABSENT)
     means = {side: Term("mean", (side,)) for side in grouping.sides}
     found = follower.follow(Asked(score, means, {"by": by}), lacking)
     index = _background_name(follower)
@@ -55,7 +56,7 @@ def follow_gap(follower: Follower, score: str, grouping: Grouping) -> Found:
     if grouping is BACKGROUND:
         return found
 
-    lacking = _without(follower, BACKGROUND.variable, NO_BACKGROUND) | lacking
+    lacking = _without(follower, BACKGROUND, NO_BACKGROUND) | lacking
     before = follower.follow(Asked(score, {BEFORE: term}, options, f"{index} IS NOT NULL"), lacking)
     formula = f"{score} ~ C({by}, ref='{other}') + {index}"
     after = Asked(formula, {AFTER: Term(f"{by}[{one}]")}, {"statistic": "regress"})
@@ -64,8 +65,8 @@ def follow_gap(follower: Follower, score: str, grouping: Grouping) -> Found:
 
 def follow_sectors(follower: Follower, score: str, settings: Mapping[str, object]) -> Found:
     """Take the gaps from `sectors`, with its refusals. All are of students with a background."""
-    lacking = _without(follower, BACKGROUND.variable, NO_BACKGROUND)
-    lacking |= _without(follower, "sector", ABSENT)
+    lacking = _without(follower, BACKGROUND, NO_BACKGROUND)
+    lacking |= _without(follower, SECTOR, ABSENT)
     found = Found()
     for years in follower.together([year for year in follower.cycles if year not in lacking]):
         given = {"domain": score, "where": follower.where, **follower.joining(years), **settings}
@@ -88,8 +89,8 @@ def _renamed(row: TableRow) -> TableRow:
     return {"since": None, **row, "measure": measure, "schools": row["school_count"]}
 
 
-def _without(follower: Follower, variable: str, flag: str) -> dict[int, str]:
-    return {year: flag for year, data in follower.cycles.items() if not holds(data, variable)}
+def _without(follower: Follower, grouping: Grouping, flag: str) -> dict[int, str]:
+    return {year: flag for year, data in follower.cycles.items() if not gives(data, grouping)}
 
 
 def _too_few(follower: Follower, found: Found, measures: list[str]) -> dict[int, str]:

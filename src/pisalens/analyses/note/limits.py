@@ -16,6 +16,7 @@ from pisalens.analyses.note.answers import (
 from pisalens.analyses.note.reasons import reason_for
 from pisalens.analyses.note.sources import GROUPINGS
 from pisalens.analyses.trend.comparable import NOT_RESCALED, Datasets
+from pisalens.engine.query import ONE_PV
 from pisalens.errors import listing
 from pisalens.present.report import Document
 
@@ -26,13 +27,22 @@ ALWAYS = (
     "what share of the age group that is. If the share changes, results can move without any "
     "change in the schools.",
 )
+LACKS = {
+    ONE_PV: "hold only one plausible value for each student. Their scores can differ a little from "
+    "the published ones, and their intervals are somewhat too narrow.",
+    "replicates built from": "lack the survey's replicate weights, so their intervals are only "
+    "approximate.",
+    "unweighted": "have no weights, so their results need not hold for the whole country.",
+}
+"""What a cycle's files lack, by how its estimates' flag starts."""
 
 
 def limits(note: Document, cycles: Datasets) -> Iterator[str]:
     assert note.focus
     name, latest = note.atlas.in_a_sentence(note.focus), cycles[max(cycles)]
     parts = [part for part in note.parts if isinstance(part, Answer)]
-    if any(isinstance(part, Standing) and not part.standing["rank"].count() for part in parts):
+    standing = next(part for part in parts if isinstance(part, Standing))
+    if not (standing.standing["rank"].count() or standing.is_among_chosen):
         yield (
             f"Rank and likeness: the data of {max(cycles)} hold results for {name} alone. Its "
             "rank, its peers and the countries most like it take the other countries' data too."
@@ -46,6 +56,7 @@ def limits(note: Document, cycles: Datasets) -> Iterator[str]:
     for part in (part for part in parts if isinstance(part, Followed)):
         yield from _unmeasured_gaps(part)
     yield from _rescaled(parts)
+    yield from _cautions(note.trends)
     yield from ALWAYS
 
 
@@ -87,3 +98,25 @@ def _rescaled(parts: list[Answer]) -> Iterator[str]:
                 "cycle, so a shift of the scale changes nothing, but a change in what the index is "
                 "made of could move the gaps."
             )
+
+
+def _cautions(trends: pl.DataFrame) -> Iterator[str]:
+    """Repeat the flags of the estimates, which the note's own tables have no room for."""
+    years: dict[str, set[int]] = {}
+    flagged = trends.drop_nulls(["estimate", "flag"]).sort("since", maintain_order=True)
+    of_a_cycle = set[str]()
+    for year, since, flags in flagged.select("year", "since", "flag").rows():
+        for flag in flags.split("; "):
+            if not since:
+                of_a_cycle.add(flag)
+            # A change repeats the flags of both its cycles.
+            if flag != NOT_RESCALED and not (since and flag in of_a_cycle):
+                years.setdefault(flag, set()).update(filter(None, (year, since)))
+    for flag, own in years.items():
+        when = listing(sorted(own))
+        plain = next((words for start, words in LACKS.items() if flag.startswith(start)), None)
+        yield (
+            f"Precision: the data of {when} {plain}"
+            if plain
+            else f"Caution: some results of {when} are flagged “{flag}”."
+        )

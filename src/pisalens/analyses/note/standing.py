@@ -5,12 +5,14 @@ import polars as pl
 from pisalens.analyses.ranking.standings import standings
 from pisalens.analyses.study import TableRow
 from pisalens.data.dataset import Dataset
-from pisalens.engine.estimates import MEASURES, Row
+from pisalens.engine.estimates import MEASURES, OECD_AVERAGE, Row
 from pisalens.errors import UnsupportedError
 from pisalens.present.results import Result
 
 DIFFERENCE, PUBLISHED = "difference", "published"
 HIGHER, PEER, LOWER = "clearly higher", "not clearly different", "clearly lower"
+INTERNATIONAL, CENTRE = "the international average", "the centre of the scale"
+"""What a cycle may publish beside its means. The centre is a fixed number, and no average."""
 COLUMNS = {
     **dict.fromkeys(("domain", "country", "term"), pl.String),
     **MEASURES,
@@ -44,6 +46,24 @@ def standing_table(ranking: Result, data: Dataset, domain: str, country: str) ->
         name = data.cycle.scores.average_is
         rows.append({"country": name, "term": PUBLISHED, "estimate": published})
     return pl.DataFrame([{"domain": domain, **row} for row in rows], COLUMNS)
+
+
+def average_name(ranking: Result, data: Dataset, domain: str) -> str:
+    """Name the table's average. It takes the publisher's name only with the publisher's value."""
+    average = next((row for row in ranking.rows if row.country not in ranking.country_names), None)
+    if average is None:
+        return data.cycle.scores.average_is
+    among = " for such students" if ranking.where else ""
+    if average.country == OECD_AVERAGE:
+        return f"the OECD average{among}"
+    if data.options.countries:
+        return f"the average of the chosen countries{among}"
+    name = data.cycle.scores.average_is
+    if name == INTERNATIONAL and round(average.pooled[0]) == _published_average(
+        ranking, data, domain
+    ):
+        return name
+    return f"the average of the countries{among}"
 
 
 def _cells(row: Row) -> TableRow:

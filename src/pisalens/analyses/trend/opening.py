@@ -45,11 +45,17 @@ def open_in_turn(data: Sequence[Data], loading: Loading) -> Datasets:
         for part, year in zip(parts, years or [None] * len(parts), strict=True)
     ]
     by_year = {_year(own): own for own in opened}
-    if len(by_year) < max(len(opened), 2) or len({own.cycle.study for own in opened}) > 1:
+    is_mixed = len({own.cycle.study for own in opened}) > 1
+    if is_mixed or len(by_year) < max(len(opened), 2):
+        remedy = (
+            "Scores of different surveys or grades are not on one scale, so analyse them apart."
+            if is_mixed
+            else "Give the data of each cycle once, or pick from data that hold several with "
+            "`cycle`, as in 2015,2018."
+        )
         raise InputError(
             "A change needs two or more cycles of one study; got "
-            f"{listing(own.cycle.title for own in opened) or 'none'}. Give the data of each "
-            "cycle once, or pick from data that hold several with `cycle`, as in 2015,2018."
+            f"{listing(own.cycle.title for own in opened) or 'none'}. {remedy}"
         )
     return by_year
 

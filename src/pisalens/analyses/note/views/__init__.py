@@ -77,4 +77,6 @@ PREDICTED = Views(
     methods=methods.of_predictors,
     references=(BAYIRLI,),
 )
-SOURCES = Views(section="Where the questions come from", tables=methods.sources)
+SOURCES = Views(
+    section="Where the questions come from", tables=methods.sources, methods=methods.of_sources
+)

@@ -101,7 +101,7 @@ def level_findings(part: Followed, atlas: Atlas) -> Iterator[str]:
         track = Track.of(part, measure)
         if share := track.known.get(part.year):
             level = words.removeprefix("Below ")
-            level = f"the {level}" if "benchmark" in level else level
+            level = f"the {level.removesuffix(' or above')}" if "benchmark" in level else level
             what = {LOW: f"did not reach {level}, the baseline", TOP: f"reached {level}"}[measure]
             yield joined(
                 f"In {part.year}, {share.text}% of students were {measure}, who {what}.",

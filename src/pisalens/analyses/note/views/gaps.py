@@ -95,8 +95,10 @@ class GapView:
 
     def _after_background(self, part: Followed, year: int, gap: Cell) -> Iterator[list[str]]:
         """Write the sentences on each adjusted gap, of which the first gives that gap."""
-        for measure, among in AMONG.items():
+        for measure, words in AMONG.items():
             track = Track.of(part, measure)
+            # Whoever reads only this sentence would take it to be of the latest cycle.
+            among = words if year == part.year else f"In {year}, {words[0].lower()}{words[1:]}"
             if isinstance(after := track.values.get(year), Reason):
                 yield [f"{among}, the gap cannot be measured, as {after.words}."]
             if not isinstance(after, Cell):

@@ -63,6 +63,11 @@ def of_predictors(part: Predicted) -> Iterator[str]:
         )
 
 
+def of_sources(part: Sources) -> Iterator[str]:
+    if index := part.background:
+        yield f"Background is measured by {index.name}: {index.title}."
+
+
 def sources(part: Sources, atlas: Atlas) -> Iterator[TitledTable]:
     subjects = {grouping.question: grouping.subject.capitalize() for grouping in GROUPINGS}
     named = part.sources.select(

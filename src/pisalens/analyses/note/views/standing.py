@@ -8,18 +8,15 @@ import altair as alt
 import polars as pl
 
 from pisalens.analyses.note.answers import MEAN, Standing
-from pisalens.analyses.note.standing import DIFFERENCE, PEER, PUBLISHED
+from pisalens.analyses.note.standing import CENTRE, DIFFERENCE, PEER, PUBLISHED
 from pisalens.analyses.note.views.cells import Cell, explained
 from pisalens.analyses.note.views.lines import INTERVALS, of_latest
-from pisalens.analyses.note.views.phrases import BEFORE_ROUNDING, joined
+from pisalens.analyses.note.views.phrases import joined
 from pisalens.analyses.ranking import views as ranking
-from pisalens.engine.estimates import OECD_AVERAGE
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import GREY, INK, Chart, Figure, chart, intervals, rows_axis
 from pisalens.present.sentences import capitalised, kind_of, ordinal
 from pisalens.present.views import TitledTable
-
-AVERAGE = "the average of the countries"
 
 
 @dataclass(frozen=True)
@@ -44,8 +41,13 @@ class Place:
             return cls(mean, own, last["country"], published=last["estimate"])
         if last["term"] != DIFFERENCE:
             return cls(mean, own)
-        name = "the OECD average" if rows[-2]["country"] == OECD_AVERAGE else AVERAGE
-        return cls(mean, own, name, Cell.of(rows[-2], False, False), Cell.of(last, False, True))
+        average, difference = Cell.of(rows[-2], False, False), Cell.of(last, False, True)
+        return cls(mean, own, part.average_name, average, difference)
+
+    @property
+    def is_beside_an_estimate(self) -> bool:
+        """Whether the published figure has an error, which is not known here."""
+        return self.published is not None and self.average_name != CENTRE
 
     @property
     def beside_average(self) -> str:
@@ -54,20 +56,23 @@ class Place:
         if self.published is not None:
             side = (mean.low > self.published) - (mean.high < self.published)
             words = {1: "above", -1: "below", 0: "not clearly different from"}[side]
-            return f", {words} {name} as published ({self.published:g})"
+            source = " as published" if self.is_beside_an_estimate else ""
+            return f", {words} {name}{source} ({self.published:g})"
         if not (self.average and (difference := self.difference)):
             return ""
         if not difference.sign:
             return f", not clearly different from {name} ({self.average.text})"
-        rounding = "" if difference.follows_from(mean.text, self.average.text) else BEFORE_ROUNDING
+        is_even = difference.follows_from(mean.text, self.average.text)
+        rounding = "" if is_even else "; the difference is worked out before rounding"
         side_word = "above" if difference.sign > 0 else "below"
-        return f", which is {difference.size}{rounding} {side_word} {name} ({self.average.text})"
+        return f", which is {difference.size} {side_word} {name} ({self.average.text}){rounding}"
 
     def cells(self) -> dict[str, str]:
         """Write all that the sentences quote, by its heading."""
         cells = {"Mean score": self.mean.in_a_table}
         if self.published is not None:
-            cells[f"{capitalised(self.average_name)}, as published"] = f"{self.published:g}"
+            source = ", as published" if self.is_beside_an_estimate else ""
+            cells[f"{capitalised(self.average_name)}{source}"] = f"{self.published:g}"
         if self.average and self.difference:
             cells[capitalised(self.average_name)] = self.average.in_a_table
             cells["Difference from that average"] = self.difference.in_a_table
@@ -78,13 +83,17 @@ class Place:
         return cells
 
 
+def _among(part: Standing) -> str:
+    return "chosen for this note" if part.is_among_chosen else "in these data"
+
+
 def rank_sentence(part: Standing, atlas: Atlas) -> str:
     own = Place.of(part).own
     if not own["rank"]:
         return ""
     name = capitalised(atlas.in_a_sentence(part.country))
     kind = kind_of(part.standing.drop_nulls("rank")["country"])
-    opening = f"{name} ranks {ordinal(own['rank'])} of the {own['ranked']} {kind} in these data"
+    opening = f"{name} ranks {ordinal(own['rank'])} of the {own['ranked']} {kind} {_among(part)}"
     if own["best_rank"] == own["worst_rank"]:
         return f"{opening}."
     return (
@@ -95,13 +104,18 @@ def rank_sentence(part: Standing, atlas: Atlas) -> str:
 
 def findings(part: Standing, atlas: Atlas) -> Iterator[str]:
     place, name = Place.of(part), atlas.in_a_sentence(part.country)
+    alone = (
+        "No other country was chosen"
+        if part.is_among_chosen
+        else "These data hold no other country"
+    )
     yield joined(
         f"In {part.year}, students in {name} scored {place.mean.text} points on average in "
         f"{part.domain_in_a_sentence}{place.beside_average}.",
-        rank_sentence(part, atlas) or "These data hold no other country, so there is no rank.",
+        rank_sentence(part, atlas) or f"{alone}, so there is no rank.",
         part.caveat,
     )
-    if place.published is not None:
+    if place.is_beside_an_estimate:
         yield (
             "The published figure comes without a margin of error here, so this comparison allows "
             f"for chance only in the score of {name}."
@@ -111,7 +125,7 @@ def findings(part: Standing, atlas: Atlas) -> Iterator[str]:
     if (peers := part.standing.filter(beside_focus=PEER)["country"]).len():
         yield f"Its score cannot be told from that of {atlas.listed(peers, len(peers))}."
     else:
-        yield "Its score is clearly different from that of every other country in these data."
+        yield f"Its score is clearly different from that of every other country {_among(part)}."
 
 
 def draw(part: Standing, atlas: Atlas) -> Chart | None:
