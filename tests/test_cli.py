@@ -187,8 +187,8 @@ def test_one_country_gets_a_report_that_says_what_it_lacks(run, folder, tmp_path
     page = (tmp_path / "report.html").read_text()
     assert code == 0
     assert "Students in Alandria score" in out
-    assert "There is no network, because" in page
-    assert "There are no trees, because" in page
+    assert "There is no network of similar countries, because" in page
+    assert "There are no trees of similar countries, because" in page
 
 
 def test_the_plain_table_has_its_flags_as_footnotes(run, folder):

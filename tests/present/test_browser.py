@@ -62,7 +62,7 @@ def test_answers_come_first_and_checks_after_the_methods(opened):
         opened.locator(f"#figure-means .{x}").bounding_box() for x in ("answers", "plot")
     )
     assert answer["x"] > plot["x"] + plot["width"] and abs(answer["y"] - plot["y"]) < 40
-    assert opened.inner_text("#notes li") == "EEE is left out, since ESCS is <missing> there."
+    assert opened.inner_text("#notes li") == "Emptyland is left out, since ESCS is <missing> there."
     assert opened.inner_text("#notes code") == "ESCS"
     assert opened.locator("dt").all_inner_texts() == ["Standard error"]
 

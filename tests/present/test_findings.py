@@ -64,7 +64,7 @@ def test_a_report_on_timss(real, tmp_path):
     report = pisalens.report(real / "timss2019-tur", out=tmp_path)
     assert "20% of students" in said(report)
     assert [reason.partition(":")[0] for reason in report.left_out] == [
-        "Network",
+        "Patterns of background and scores",
         "Public and private schools",
     ]
     assert "Books at home" in said(report)

@@ -5,6 +5,7 @@ import errno
 import io
 import json
 import pickle
+import re
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -67,7 +68,7 @@ def test_the_folder_holds_what_is_promised(saved, demo):
         )
     drawn = {path.stem for path in (saved / "figures").iterdir()}
     assert drawn == figure_names(demo)
-    assert len(drawn) > 20
+    assert len(drawn) == 32
     assert all("Simulated data" in path.read_text() for path in (saved / "figures").iterdir())
     book = openpyxl.load_workbook(saved / "tables.xlsx", read_only=True)
     assert book.sheetnames == ["about", *demo.tables]
@@ -99,6 +100,18 @@ def test_every_label_is_legible_on_a_desktop_and_on_a_phone(page, saved):
     assert page.locator(".plot svg").count() == len([*(saved / "figures").iterdir()])
     assert page.evaluate(LABEL_FAULTS) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_opening_is_short_for_every_choice_and_names_the_picked_country(page, saved, demo):
+    open_page(page, saved / "report.html")
+    for code in ("", "XAA", "XAL"):
+        page.select_option("#country", code)
+        settle(page)
+        opening = page.locator("#findings li").all_inner_texts()
+        assert 5 <= len(opening) <= 8
+        assert max(len(each.split()) for each in opening) <= 50
+        assert all(demo.atlas.name(code) in each for each in opening)
+        assert not re.search(r"\bXA[A-L]\b", page.inner_text("main"))
 
 
 def test_users_text_stays_text(small, page, tmp_path, run):

@@ -96,7 +96,7 @@ def test_a_tie_a_clear_lead_and_no_effect_are_each_called_so(study):
     assert said["NLD"].startswith("In the Netherlands, the strongest")
     assert said["NLD"].endswith("“BOOKS”. No other stands out from chance.")
     assert "do not clearly predict" in said["ITA"] and not top.top_predictors(study, "ITA")
-    assert study.is_score or "489 points (the OECD average)" in said["DEU"]
+    assert study.is_score or "489 points (the published OECD average)" in said["DEU"]
 
 
 def test_a_first_place_that_could_be_chance_is_not_called_the_strongest(study):
@@ -114,6 +114,12 @@ def test_a_region_is_not_its_own_countrys_nearest(study):
         nearest = alike.most_alike(study, code)["other"].to_list()
         assert nearest[0] == "AUT" and own not in nearest
     assert "Germany is most like Austria" in alike.alike_sentence(study, "DEU", atlas_of(study))
+
+
+def test_a_count_takes_no_region_for_a_country(study):
+    said = " ".join(views_of(study).every_finding(study, atlas_of(study)))
+    assert "7 countries and regions" in said
+    assert not re.search("7 countries(?! and regions)", said)
 
 
 def test_a_country_like_all_others_is_given_no_nearest(study):
@@ -217,14 +223,14 @@ def test_the_bars_of_a_curve_run_from_less_to_more_and_show_the_findings_numbers
 
 def test_directions_are_counted_over_the_countries(study):
     said = found(study, curves_name(study))
-    assert said.startswith("“BOOKS” clearly predicts in 6 of 7 countries.")
+    assert said.startswith("“BOOKS” clearly predicts in 6 of 7 countries and regions.")
     for part in (
-        "rises as it goes up in 4 of them",
+        "rises as the answer goes up in 4 of them",
         "in 1 it falls",
         "in 1 it does not run one way",
     ):
         assert part in said
-    assert "“B”" not in said and not found(study, curves_name(study), "ITA")
+    assert "“B”" not in said and "no direction is told" in found(study, curves_name(study), "ITA")
 
 
 def test_no_finding_or_figure_pairs_a_region_with_its_country(study):

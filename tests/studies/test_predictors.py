@@ -139,7 +139,7 @@ def test_what_a_country_lacks_is_reported(small):
             note.startswith("XAC is left out") and "above the threshold" in note
             for note in study.notes
         )
-        assert any(note.startswith("In XAB: ST011Q01TA not asked") for note in study.notes)
+        assert any(note.startswith("In XAB, ST011Q01TA was not asked") for note in study.notes)
         assert study.groups["group"].n_unique() == 2
 
 

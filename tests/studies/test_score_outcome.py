@@ -1,5 +1,6 @@
 """`predictors` with the score as its outcome, against scikit-learn and a planted truth."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -116,7 +117,7 @@ def test_findings_claim_only_what_is_planted(additive):
     said = sentences(additive)
     assert "is “A”, clearly ahead of “B”." in said and "“C”" not in said
     assert "no clearly larger share" in said and "than others" not in said
-    assert "As “A” goes up, the expected score rises" in said
+    assert re.search("as “A” goes up from .* to .*, the expected score rises from", said)
     said = sentences(study_of(invented(pl.lit(0))))
     assert "do not clearly predict a student's score" in said and "“" not in said
 

@@ -33,7 +33,7 @@ PARTS = {
     "levels": "Proficiency levels",
     "equity": "Equity",
     "predictors": "Predictors",
-    "network": "Network",
+    "network": "Patterns of background and scores",
     "sectors": "Public and private schools",
 }
 """The requests of each chapter, with what to call one that has to be left out."""

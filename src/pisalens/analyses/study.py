@@ -124,7 +124,7 @@ def design_notes(replications: Mapping[str, Replication], score: Variable) -> li
         for flag in replication.flags:
             flagged.setdefault(flag, []).append(country)
     for flag, codes in flagged.items():
-        countries = "all countries" if len(codes) == len(replications) > 1 else listing(codes)
+        countries = "all countries" if len(codes) == len(replications) > 1 else listing(codes, 100)
         notes.append(f"{flag.capitalize()}: {countries}.")
     return notes
 

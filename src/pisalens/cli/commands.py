@@ -96,7 +96,7 @@ def _print_findings(report: Document) -> None:
 
     for chapter in report.chapters:
         print(printable(" · ".join(filter(None, [chapter.label, report.run.scope]))))
-        for sentence in findings(chapter, report.atlas):
+        for sentence in findings(chapter, report.atlas, checks=False):
             print(f"- {printable(sentence)}")
 
 

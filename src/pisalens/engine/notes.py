@@ -3,10 +3,14 @@
 Each is a sentence like any other in `result.notes`.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Self
 
 from pisalens.errors import listing
+
+ADVICE = re.compile(r"^[^“]*`\w+`|^(Check|If it is) ")
+"""A sentence that speaks to the analyst, and not to the reader of a paper or a page."""
 
 
 class AnalystNote(str):

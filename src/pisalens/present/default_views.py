@@ -11,7 +11,7 @@ from pisalens.present.cells import in_order, table_digits, without_empty_columns
 from pisalens.present.figures.estimates import estimates_figure
 from pisalens.present.results import Result
 from pisalens.present.terms import Axes, Topic, Unit, Wording, one_by_one
-from pisalens.present.views import TitledTable, Views
+from pisalens.present.views import FLAGS, TitledTable, Views
 
 
 def plain_table(axes: Axes, result: Result, atlas: Atlas) -> Iterator[TitledTable]:
@@ -36,7 +36,7 @@ def plain_table(axes: Axes, result: Result, atlas: Atlas) -> Iterator[TitledTabl
         *pl.DataFrame(texts, dict.fromkeys([value, *_HEADINGS], pl.String), orient="row"),
         *counted(result.respondents),
         *(column.name for column in result.extra_columns),
-        pl.col("flag").alias("Note"),
+        pl.col("flag").alias(FLAGS),
         pl.Series("P-value", p_values, pl.String),
     )
     by_value = table["estimate"] if is_one_term and not result.by else None

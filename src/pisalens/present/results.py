@@ -133,6 +133,11 @@ class Study(Displayable):
     domain_label: str = ""
 
     @property
+    def labels(self) -> Mapping[str, str]:
+        """The labels of the variables that its notes may name."""
+        return {}
+
+    @property
     def domain_in_a_sentence(self) -> str:
         """Its label in lower case. A variable with no label keeps its name as it is."""
         return self.domain if self.domain == self.domain_label else self.domain_label.lower()

@@ -16,6 +16,8 @@ from pisalens.present.report import Part
 from pisalens.present.results import Result
 
 DEFAULT_VIEWS = "pisalens.present.default_views:VIEWS"
+FLAGS = "Note"
+"""The column of a table on the page that holds its rows' flags."""
 
 
 class TitledTable(NamedTuple):
@@ -61,9 +63,13 @@ class Views(Generic[Subject]):
     title: Callable[[Subject, Atlas], str] | None = None
     """It writes the title of the whole page, which is otherwise the name of the data."""
 
-    def every_finding(self, subject: Subject, atlas: Atlas) -> list[str]:
-        """Write the figures' findings, in their order, and then the others."""
-        writers = [*(figure.findings for figure in self.figures.values()), self.findings]
+    def every_finding(self, subject: Subject, atlas: Atlas, *, checks: bool = True) -> list[str]:
+        """Write the figures' findings, in their order, and then the others.
+
+        Without `checks`, those of the figures that check a method are left out.
+        """
+        figures = (each for each in self.figures.values() if checks or not each.is_diagnostic)
+        writers = [*(figure.findings for figure in figures), self.findings]
         # Every figure that lacks a country may give the same reason.
         return [*dict.fromkeys(each for write in writers for each in write(subject, atlas))]
 

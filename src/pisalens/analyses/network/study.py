@@ -100,8 +100,8 @@ def _networks(
             reason = f"it compares at least {FEWEST_COUNTRIES} countries"
             if not networks:
                 raise UnsupportedError(
-                    f"There is no network, because {reason} and the data hold "
-                    f"{'only one' if count == 1 else count}."
+                    f"There is no network of similar countries, because {reason} and the data "
+                    f"hold {'only one' if count == 1 else count}."
                 )
             notes.append(
                 f"There is no network of {schools} schools: {reason}, and too few have enough "

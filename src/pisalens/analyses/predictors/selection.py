@@ -129,7 +129,9 @@ def choose_threshold(
                 f"{data.title} has no published average for {score.name}. Set `threshold` to a "
                 "score or to median."
             )
-        words = f"{cut:g}, {data.cycle.scores.average_is}"
+        # The average of the countries at hand may be another, and stand on the same page.
+        meaning = re.sub(r"^the (?=.*average$)", "the published ", data.cycle.scores.average_is)
+        words = f"{cut:g}, {meaning}"
     elif re.fullmatch(r"-?[\d.]*\d", text) and text.count(".") < 2 and isfinite(cut := float(text)):
         words = f"{cut:g}"
     else:
@@ -159,7 +161,7 @@ def _defaults(data: Dataset, derived: bool, notes: list[str]) -> list[Variable]:
     if renamed := [name for name in held if name not in usual]:
         notes.append(
             f"The data lack the survey's own names for its questions, so the predictors include "
-            f"{listing(renamed, 50)}, which were chosen by their names."
+            f"{listing(renamed, 50)}, which were chosen by their names in the file."
         )
         return [data.variable(name) for name in held]
     if lacking := [name for name in absent if not data.has(name)]:

@@ -86,6 +86,10 @@ class PredictorsStudy(Study):
         return not self.threshold
 
     @property
+    def labels(self) -> Mapping[str, str]:
+        return dict(self.missingness.select("variable", "label").iter_rows())
+
+    @property
     def curves(self) -> pl.DataFrame | None:
         """The table that gives the outcome at each answer."""
         return self.dependence if self.is_score else self.what_if
@@ -246,9 +250,9 @@ def _country_notes(countries: list[Country], plan: Plan) -> list[str]:
     affected: dict[str, list[str]] = {}
     for country in countries:
         if absent := [v.name for v in plan.variables if v.name not in country.names]:
-            affected.setdefault(
-                f"{listing(absent, 50)} not asked or constant, so dropped", []
-            ).append(country.code)
+            was = "were" if len(absent) > 1 else "was"
+            what = f"{listing(absent, 50)} {was} not asked or had only one answer, so {was} dropped"
+            affected.setdefault(what, []).append(country.code)
         for group in country.problem.duplicates:
             together = listing(country.names[member] for member in group)
             affected.setdefault(
@@ -256,6 +260,6 @@ def _country_notes(countries: list[Country], plan: Plan) -> list[str]:
                 "reported as one",
                 [],
             ).append(country.code)
-    notes = [f"In {listing(codes, 100)}: {what}." for what, codes in affected.items()]
+    notes = [f"In {listing(codes, 100)}, {what}." for what, codes in affected.items()]
     notes += design_notes({country.code: country.replication for country in countries}, plan.score)
     return notes

@@ -20,6 +20,7 @@ from pisalens.present.sentences import (
     average_among,
     beside_average,
     capitalised,
+    clear_sign,
     digits_for,
     kind_of,
     ordinal,
@@ -42,7 +43,7 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
     pairs = [
         (code, atlas.name(alike), f"Not clearly different from {atlas.in_a_sentence(code)}")
         for (code, _), own in places.items()
-        for alike in (code, *own.peers)
+        for alike in (code, *own.peers, *_average_if_alike(result, code, atlas))
     ]
     peers = pl.DataFrame(pairs, ["country", "name", "meaning"], orient="row")
     of_first = about(peers.filter(country=peers["country"][0]), ALL_COUNTRIES)
@@ -50,6 +51,14 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
     colour = alt.Fill("meaning:N", scale=alt.Scale(range=[PEER_BAND]), title=None)
     drawn.layer = [bands.mark_rect(opacity=0.45, aria=False).encode(y=y, fill=colour), *drawn.layer]
     return drawn
+
+
+def _average_if_alike(result: Result, code: str, atlas: Atlas) -> list[str]:
+    """The average has a row too, which is shaded where the finding calls it not different."""
+    if (average := average_among(result.rows, atlas)) is None:
+        return []
+    difference = next(row for row in result.rows if row.country == code).minus(average, "")
+    return [average.country] if difference.is_sound and not clear_sign(difference) else []
 
 
 def caption(result: Result) -> str:
@@ -123,8 +132,11 @@ def _of_country(
     else:
         text = f"In {name}, the mean is {amount(row, digits)}"
     text += f"{beside_average(row, average_among(result.rows, atlas), atlas, digits)}."
+    caveat = ""
+    if withheld := result.withheld.get(row.country):
+        caveat = f" The OECD withholds this from its trends,{withheld.flag.partition(',')[2]}."
     if count < 2:
-        yield text
+        yield text + caveat
         return
     kind = kind_of(own.country for own in result.rows if own.country in atlas.names)
     text += f" That ranks {ordinal(standing.rank)} of {count} {kind}"
@@ -132,7 +144,7 @@ def _of_country(
         text += (
             f"; chance allows any rank from {ordinal(standing.best)} to {ordinal(standing.worst)}"
         )
-    yield f"{text}."
+    yield f"{text}.{caveat}"
     if standing.peers:
         peers = atlas.listed(standing.peers, len(standing.peers))
         yield capitalised(f"{name} is not clearly different from {peers}.")

@@ -137,7 +137,7 @@ def _gap_notes(rows: RowsByTable, countries: list[CountryStudents]) -> list[str]
         )
     for (level, gap), reason in product(GAPS.items(), (TOO_LITTLE, TOO_FEW)):
         if apart := [row["country"] for row in gaps if (row["gap"], row["flag"]) == (gap, reason)]:
-            notes.append(f"No gap among like {level}, with {reason}: {listing(apart, 100)}.")
+            notes.append(f"Not compared among like {level}, with {reason}: {listing(apart, 100)}.")
     return notes
 
 

@@ -67,6 +67,8 @@ class Figure(Generic[Subject]):
     """It writes the answers that stand beside the figure, about the focus if there is one."""
     leads: bool = False
     """Whether the first of its findings is also among the few that open the page."""
+    summary: Callable[[Subject, Atlas], str] | None = None
+    """It writes a shorter sentence, or an empty one, to open the page in that finding's place."""
     is_diagnostic: bool = False
     """Whether it checks a method, and so follows the methods on the page."""
 

@@ -7,14 +7,12 @@ import polars as pl
 
 from pisalens.design.joint_tests import JointTest
 from pisalens.engine.estimates import AVERAGE, OECD_AVERAGE
-from pisalens.engine.notes import AnalystNote, AverageNote, LinkNote, VerbatimNote
+from pisalens.engine.notes import ADVICE, AnalystNote, AverageNote, LinkNote, VerbatimNote
 from pisalens.errors import listing
 from pisalens.present.manuscript.names import Names
 from pisalens.present.manuscript.table import MINUS
 from pisalens.present.results import Result
 
-_ADVICE = re.compile(r"^[^“]*`\w+`|^(Check|If it is) ")
-"""What speaks to the analyst, and not to the paper's reader."""
 MOST_NAMED, MOST_CODES = 6, 8
 _FIRST_VALUE = "with the first plausible value's sampling variance"
 
@@ -103,7 +101,7 @@ def remarks(notes: Iterable[str], result: Result, names: Names) -> Iterator[str]
             yield str(note)
         elif not isinstance(note, AnalystNote):
             sentences = re.split(r"(?<=\.) (?=[A-Z])", note)
-            yield from (names.in_prose(own) for own in sentences if not _ADVICE.search(own))
+            yield from (names.in_prose(own) for own in sentences if not ADVICE.search(own))
     if links:
         each = (f"{listing(errors)} in {names.variable(score)}" for score, errors in links.items())
         yield f"Changes allow for link errors, unless those cancel: {'; '.join(each)}."

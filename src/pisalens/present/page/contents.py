@@ -10,11 +10,13 @@ from pisalens.present.glossary import Term
 from pisalens.present.page.answers import Answers
 from pisalens.present.page.findings import PartFindings
 from pisalens.present.page.methods import methods, references
+from pisalens.present.page.notes import for_a_reader, notes_of_report
 from pisalens.present.page.outline import Outline, outline
 from pisalens.present.page.prose import Prose
 from pisalens.present.page.shown import Shown
 from pisalens.present.report import Document, Part
 from pisalens.present.results import Result
+from pisalens.present.sentences import kind_of
 from pisalens.present.views import views_of
 
 SIMULATED = "These are simulated data for invented countries. Nothing here describes real people."
@@ -60,10 +62,10 @@ def contents_of(
         warnings=warnings,
         outline=outline(report, figures_of, findings_of, answers),
         answers=answers,
-        left_out=[*map(prose.html, report.left_out)],
+        left_out=[prose.html(for_a_reader(why, report, report.atlas)) for why in report.left_out],
         methods=[*map(prose.html, methods(report))],
         references=references(report),
-        notes=[prose.html(note) for note in report.notes if note not in report.left_out],
+        notes=[*map(prose.html, notes_of_report(report))],
         glossary=prose.used,  # It comes last, when every other text has named its terms.
     )
 
@@ -79,7 +81,7 @@ def _subtitle(report: Document, title: str, *, has_picker: bool) -> str:
     atlas = report.atlas
     place = atlas.name(atlas.sole_country or "")
     if has_picker:
-        place = f"{len(atlas.names)} countries and regions"
+        place = f"{len(atlas.names)} {kind_of(atlas.names)}"
     subjects = ", ".join(chapter.label for chapter in report.chapters if chapter.label)
     if len(report.parts) == 1 and isinstance(report.parts[0], Result):
         subjects = report.parts[0].title

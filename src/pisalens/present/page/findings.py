@@ -17,25 +17,26 @@ class Found(NamedTuple):
 
     sentences: list[str]
     first: list[str]
-    """The first sentence about each of the result's variables."""
+    """The sentence for the page's opening about each of the result's variables."""
 
 
 PartFindings = dict[str, dict[str, Found]]
 """The findings by the name of their figure, or `NO_FIGURE`, and then by the picked country."""
 
 
-def findings(chapter: Chapter, atlas: Atlas) -> list[str]:
+def findings(chapter: Chapter, atlas: Atlas, *, checks: bool = True) -> list[str]:
     return [
         labelled(part, name, sentence)
         for part in chapter.parts
         for name, own in by_variable(part).items()
-        for sentence in views_of(part).every_finding(own, atlas)
+        for sentence in views_of(part).every_finding(own, atlas, checks=checks)
     ]
 
 
 def findings_for_each(part: Part, atlas: Atlas, choices: Sequence[str]) -> PartFindings:
     views, variables = views_of(part), by_variable(part)
     writers = {name: each.findings for name, each in views.figures.items()}
+    summaries = {name: each.summary for name, each in views.figures.items() if each.summary}
     found: PartFindings = {}
     for figure, write in (writers | {NO_FIGURE: views.findings}).items():
         found[figure] = {}
@@ -46,5 +47,9 @@ def findings_for_each(part: Part, atlas: Atlas, choices: Sequence[str]) -> PartF
                 for name, own in variables.items()
             ]
             every = [sentence for each in lists for sentence in each]
-            found[figure][code] = Found(every, [each[0] for each in lists if each])
+            first = [each[0] for each in lists if each]
+            if first and (summary := summaries.get(figure)):
+                short = {name: summary(own, focused) for name, own in variables.items()}
+                first = [labelled(part, name, text) for name, text in short.items() if text]
+            found[figure][code] = Found(every, first)
     return found

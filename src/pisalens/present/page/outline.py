@@ -10,6 +10,7 @@ from markupsafe import Markup
 from pisalens.present.page.absence import absence
 from pisalens.present.page.answers import AnswerList, Answers, Sentence
 from pisalens.present.page.findings import NO_FIGURE, Found, PartFindings
+from pisalens.present.page.notes import notes_of
 from pisalens.present.page.shown import Shown
 from pisalens.present.page.tables import PageTable, page_tables
 from pisalens.present.report import Chapter, Document, Part
@@ -143,7 +144,7 @@ def _figure(
 ) -> PageFigure:
     atlas, found = report.atlas, source.found
     answers.prose.notice(shown.texts)
-    reasons = absence(shown, atlas, found, source.part.notes)
+    reasons = absence(shown, atlas, found, notes_of(source.part, atlas))
     return PageFigure(
         shown,
         number,

@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import polars as pl
+
 from pisalens.present.atlas import Atlas
+from pisalens.present.page.notes import for_a_reader
 from pisalens.present.per_variable import by_variable, labelled
 from pisalens.present.report import Part
 from pisalens.present.sentences import capitalised
-from pisalens.present.views import TitledTable, views_of
+from pisalens.present.views import FLAGS, TitledTable, views_of
 
 LONG_TEXT, LONG_KEY = 60, 24
 """From so many characters on, a column gets a least width, or it would wrap word by word."""
@@ -41,11 +44,21 @@ class PageTable:
 def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
     views = views_of(part)
     return [
-        _page_table(table._replace(title=labelled(part, name, table.title)), atlas)
+        _page_table(_in_words(table, part, name, atlas), atlas)
         for name, own in ({"": part} if views.joins_variables else by_variable(part)).items()
         for table in views.tables(own, atlas)
         if table.frame.height
     ]
+
+
+def _in_words(table: TitledTable, part: Part, variable: str, atlas: Atlas) -> TitledTable:
+    """Name a table's variable in its title, and the countries and variables in its flags."""
+    frame = table.frame
+    if frame.schema.get(FLAGS) == pl.String:
+        flags = frame[FLAGS].drop_nulls().unique()
+        worded = {flag: for_a_reader(flag, part, atlas) for flag in flags}
+        frame = frame.with_columns(pl.col(FLAGS).replace(worded))
+    return table._replace(title=labelled(part, variable, table.title), frame=frame)
 
 
 def _page_table(table: TitledTable, atlas: Atlas) -> PageTable:

@@ -26,6 +26,10 @@ TABLES = {
         SOCIAL_INCLUSION,
     ),
 }
+WHO_COUNTS = (
+    "The quarters count only those whose background is known, so they need not average to the "
+    "mean of all."
+)
 
 
 def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
@@ -33,7 +37,9 @@ def tables(result: Result, atlas: Atlas) -> Iterator[TitledTable]:
     digits = pl.col("term").replace_strict(table_digits(result.rows))
     for title, terms in TABLES.items():
         headings = {term: wordings[term].heading for term in terms if term in wordings}
-        yield TitledTable(f"{title} (standard error)", pivot_terms(result, headings, digits, atlas))
+        frame = pivot_terms(result, headings, digits, atlas)
+        note = WHO_COUNTS if MEAN_OF_ALL in headings else ""
+        yield TitledTable(f"{title} (standard error)", frame, note=note)
 
 
 VIEWS = Views(

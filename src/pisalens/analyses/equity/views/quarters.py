@@ -63,8 +63,8 @@ def draw(result: Result, atlas: Atlas) -> Chart | None:
 def caption(result: Result) -> str:
     text = (
         f"A country's {result.respondents.plural} are split into four equal groups by their "
-        "family's social and economic background. The further apart the points, the more results "
-        "follow background."
+        "family's social and economic background, where it is known. The further apart the "
+        "points, the more results follow background."
     )
     if len(sound_by_country(result, QUARTERS[0])) > 1:
         return f"{text} The widest gap is at the top."

@@ -124,5 +124,6 @@ FIGURE = Figure(
     draw,
     findings=words.membership,
     leads=True,
+    summary=words.summary,
     has_narrow_layout=True,
 )

@@ -108,6 +108,6 @@ def _between_profiles(profiles: Profiles, rng: np.random.Generator) -> Divergenc
 
 def _too_few(countries: int) -> UnsupportedError:
     return UnsupportedError(
-        f"There are no trees, because they compare at least {FEWEST_COUNTRIES} countries and "
-        f"{('none was', 'only one was', 'two were')[countries]} analysed."
+        f"There are no trees of similar countries, because they compare at least "
+        f"{FEWEST_COUNTRIES} and {('none was', 'only one was', 'two were')[countries]} analysed."
     )

@@ -21,6 +21,7 @@ from pisalens.analyses.predictors.reading.strength import (
 from pisalens.analyses.predictors.reading.words import (
     absence,
     curve_subject,
+    everyone,
     in_full,
     outcome,
     quoted,
@@ -100,7 +101,7 @@ def average_leaders_sentence(study: PredictorsStudy) -> str:
         return UNTESTED
     if not predictable(study):
         return f"In no country do the students' answers clearly predict {outcome(study)}."
-    where = f"On average over the {study.sample.height} countries"
+    where = f"On average over the {everyone(study)}"
     return _leaders(study, average_strengths(study), where)
 
 
@@ -135,6 +136,12 @@ def direction_sentence(study: PredictorsStudy, predictor: TopPredictor) -> str:
     values = [_value(study, point) for point in shown]
     if pattern is Pattern.DIFFERS:
         middle = f"For {label}, {subject} is {values[1]}, against {values[0]}"
+    elif pattern in (Pattern.RISES, Pattern.FALLS) and shown[0].is_number:
+        less, more = shown
+        middle = (
+            f"As {label} goes up from {less.answer} to {more.answer}, {subject} {pattern} from "
+            f"{_amount(study, less)} to {_amount(study, more)}"
+        )
     elif pattern in (Pattern.RISES, Pattern.FALLS):
         middle = f"As {label} goes up, {subject} {pattern}, from {values[0]} to {values[1]}"
     else:
@@ -147,8 +154,12 @@ def direction_sentence(study: PredictorsStudy, predictor: TopPredictor) -> str:
 
 
 def _value(study: PredictorsStudy, point: Point) -> str:
-    at = f"(at {point.answer})" if point.is_number else f"with “{point.answer}”"
+    at = f"(at a value of {point.answer})" if point.is_number else f"with “{point.answer}”"
+    return f"{_amount(study, point)} {at}"
+
+
+def _amount(study: PredictorsStudy, point: Point) -> str:
     if not study.is_score:
-        return f"{point.estimate:.0f}% {at}"
+        return f"{point.estimate:.0f}%"
     side = "below" if point.estimate < 0 else "above"
-    return f"{abs(point.estimate):.{score_digits(study)}f} points {side} average {at}"
+    return f"{abs(point.estimate):.{score_digits(study)}f} points {side} average"

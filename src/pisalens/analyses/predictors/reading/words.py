@@ -8,6 +8,7 @@ from pisalens.analyses.predictors.reading.plain_labels import in_plain_words
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
+from pisalens.present.sentences import kind_of, some_of
 
 
 def goal(study: PredictorsStudy) -> str:
@@ -47,6 +48,16 @@ def score_digits(study: PredictorsStudy) -> int:
     """Choose the decimals of score points to suit a scale of any size."""
     errors = study.performance.filter(metric="rmse")["estimate"].to_list()
     return max(1 - floor(log10(max(errors, default=1) or 1)), 0)
+
+
+def everyone(study: PredictorsStudy) -> str:
+    """Count the study's countries, as in `35 countries and regions`."""
+    return f"{study.sample.height} {kind_of(study.sample['country'])}"
+
+
+def some_countries(study: PredictorsStudy, some: int) -> str:
+    """Count some among all of the study's countries."""
+    return some_of(some, study.sample.height, kind_of(study.sample["country"]))
 
 
 def quoted(labels: Iterable[str], *more: str) -> str:

@@ -8,11 +8,11 @@ from pisalens.analyses.predictors.evidence import of_country
 from pisalens.analyses.predictors.labels import best_model, measure, model_names
 from pisalens.analyses.predictors.picking import findings_of
 from pisalens.analyses.predictors.reading.strength import is_tested, predictable
-from pisalens.analyses.predictors.reading.words import explained_goal, goal
+from pisalens.analyses.predictors.reading.words import explained_goal, goal, some_countries
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, country_axis, intervals, with_interval
-from pisalens.present.sentences import some_of, span
+from pisalens.present.sentences import span
 
 
 def by_country(
@@ -55,7 +55,7 @@ def how_accurate(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iter
         yield f"No model clearly does better than guessing in {where}."
         return
     percent = 100 * sure["estimate"].to_numpy()
-    where = atlas.in_a_sentence(code) if code else some_of(sure.height, study.sample.height)
+    where = atlas.in_a_sentence(code) if code else some_countries(study, sure.height)
     yield (
         f"In {where}, {best_model(study)} tells whether a student reaches {goal(study)} with an "
         f"accuracy of {span(percent.min(), percent.max())}%; guessing gives 50%."

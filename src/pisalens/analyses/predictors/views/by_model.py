@@ -9,13 +9,12 @@ from pisalens.analyses.predictors.labels import by_member, full_names, model_nam
 from pisalens.analyses.predictors.picking import INTERVALS, findings_of, has_several, in_turn
 from pisalens.analyses.predictors.reading.plain_labels import in_plain_words
 from pisalens.analyses.predictors.reading.strength import average_strengths, variable_strengths
-from pisalens.analyses.predictors.reading.words import in_lower_case
+from pisalens.analyses.predictors.reading.words import everyone, in_lower_case, some_countries
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views.strengths import WIDTH, axis_title
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, intervals, rows_axis, with_interval
 from pisalens.present.figures.picked import ALL_COUNTRIES, about
-from pisalens.present.sentences import some_of
 
 MOST_VARIABLES = 6
 REFIT = "Fitted again without it"
@@ -59,7 +58,7 @@ def by_model(frame: pl.DataFrame, title: str, study: PredictorsStudy, atlas: Atl
         intervals(about(rows), rows_axis(), title, series=series, zero=True, width=WIDTH)
         for rows in versions
     ]
-    return in_turn(drawn, atlas, f"Average of the {study.sample.height} countries", INTERVALS)
+    return in_turn(drawn, atlas, f"Average of the {everyone(study)}", INTERVALS)
 
 
 def _leading(frame: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
@@ -95,7 +94,7 @@ def agreement(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterato
     firsts = study.importance.filter(rank=1).group_by("country").agg(pl.n_unique("variable"))
     agreeing = firsts.filter(variable=1)["country"]
     if not code:
-        where = some_of(len(agreeing), firsts.height)
+        where = some_countries(study, len(agreeing))
         yield f"The models all put the same question first in {where}."
     elif code in agreeing:
         yield f"In {atlas.in_a_sentence(code)}, the models all put the same question first."

@@ -18,7 +18,7 @@ from pisalens.errors import listing
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure
 from pisalens.present.figures.heatmap import MOST_NAMED as MOST_COLUMNS
-from pisalens.present.sentences import some_of
+from pisalens.present.sentences import kind_of, some_of
 
 MOST_BARS, USUAL_COLUMNS = 10, 12
 
@@ -87,12 +87,12 @@ def where_first(
     own: pl.DataFrame, average: pl.DataFrame, atlas: Atlas, code: str | None
 ) -> Iterator[str]:
     """Count the countries in which a variable or a theme comes first, and clearly predicts."""
-    countries = own["country"].n_unique()
+    countries, kind = own["country"].n_unique(), kind_of(own["country"].unique())
     firsts = average.filter(pl.col("first_in") > 0)
     if code:
         for label in own.filter("is_clear", country=code, rank=1)["label"].head(1):
             others = firsts.filter(label=label)["first_in"].sum() - 1
-            also = f"and in {others} of the other {countries - 1} countries"
+            also = f"and in {others} of the other {countries - 1} {kind}"
             if others == countries - 1:
                 also = "and in every other country" if others > 1 else "and in the other country"
             name = atlas.in_a_sentence(code)
@@ -100,7 +100,7 @@ def where_first(
     elif firsts.height:
         ranked = firsts.sort("first_in", "rank", descending=[True, False]).head(top.MOST_NAMED)
         (label, count), *others_first = ranked.select("label", "first_in").rows()
-        parts = [f"“{label}” comes first in {some_of(count, countries)}"]
+        parts = [f"“{label}” comes first in {some_of(count, countries, kind)}"]
         yield f"{listing(parts + [f'“{label}” in {count}' for label, count in others_first])}."
 
 

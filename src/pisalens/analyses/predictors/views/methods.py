@@ -31,9 +31,9 @@ CHOICES: dict[str, dict[str | bool, str]] = {
     },
     "missing": {
         "level": (
-            "No answer was a level of its own. Answers were permuted only among the students who "
-            "gave one. The importance of non-response is the {measure} lost when other students' "
-            "answers fill the gaps."
+            "A missing answer was a category of its own. Answers were permuted only among the "
+            "students who gave one. The importance of non-response is the {measure} lost when "
+            "other students' answers fill the gaps."
         ),
         "fill": (
             "Missing answers were filled with the training students' mode, or median for numbers."

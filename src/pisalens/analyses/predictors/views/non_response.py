@@ -8,12 +8,11 @@ from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.evidence import of_country
 from pisalens.analyses.predictors.picking import findings_of
 from pisalens.analyses.predictors.reading.plain_labels import in_plain_words
-from pisalens.analyses.predictors.reading.words import goal, score_digits
+from pisalens.analyses.predictors.reading.words import goal, score_digits, some_countries
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.design.multiplicity import discoveries
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure, country_axis, intervals, with_interval
-from pisalens.present.sentences import some_of
 from pisalens.present.views import TitledTable
 
 MOST_UNANSWERED = 8
@@ -55,7 +54,7 @@ def findings(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator
             continue
         does = f"score {score}" if study.is_score else f"reach {goal(study)} {often} often"
         if not code:
-            where = some_of(own.height, study.sample.height)
+            where = some_countries(study, own.height)
             yield f"In {where}, students who lack an answer to some question {does} than others."
             continue
         row = own.row(0, named=True)

@@ -8,7 +8,7 @@ from pisalens.analyses.predictors.bars import BLUE, UNSURE, bars
 from pisalens.analyses.predictors.labels import measure, short_labels
 from pisalens.analyses.predictors.picking import has_several, in_turn
 from pisalens.analyses.predictors.reading.strength import is_tested
-from pisalens.analyses.predictors.reading.words import outcome
+from pisalens.analyses.predictors.reading.words import everyone, outcome
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, own_title, with_interval
@@ -47,7 +47,7 @@ def ranked_bars(
             tip=with_interval(1),
         )
         versions.append(bars(about(named), axis_title(study), width=WIDTH, kinds=kinds))
-    drawn = in_turn(versions, atlas, f"Average of the {study.sample.height} countries")
+    drawn = in_turn(versions, atlas, f"Average of the {everyone(study)}")
     joined = own.filter(pl.col("moved_with").is_not_null())["country"]
     plus = per_country(dict.fromkeys(joined, " · A plus sign joins questions that nearly coincide"))
     return drawn.properties(title=own_title(drawn) + plus)

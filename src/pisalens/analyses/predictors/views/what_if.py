@@ -20,21 +20,23 @@ from pisalens.analyses.predictors.reading.curves import (
 from pisalens.analyses.predictors.reading.strength import (
     average_strengths,
     comparable_strengths,
+    is_tested,
     variable_strengths,
 )
 from pisalens.analyses.predictors.reading.words import (
+    country_in_question,
     curve_subject,
     explained_goal,
     goal,
     in_full,
     score_digits,
+    some_countries,
 )
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views.importance import strongest
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import COLOURS, Chart, Figure, chart, panel, with_interval
 from pisalens.present.figures.picked import ALL_COUNTRIES, about, per_country
-from pisalens.present.sentences import some_of
 
 PANELS, LONGEST_ANSWER = 4, 44
 
@@ -133,7 +135,7 @@ def caption(study: PredictorsStudy) -> str:
         )
     return (
         f"{shown} Answers with an order run from less to more, and rare ones are left out. A "
-        "direction is told only where a country's 95% intervals do not overlap."
+        f"direction is told only where a country's 95% intervals do not overlap. {top.NO_CAUSE}"
     )
 
 
@@ -143,8 +145,20 @@ def directions(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterat
         leading = leading.filter(pl.col("clear_in") > 0)
         yield from (_in_all(study, variable) for variable in leading["variable"])
         return
-    for each in top.top_predictors(study, code):
-        yield top.direction_sentence(study, each)
+    if not (predictors := top.top_predictors(study, code)) and is_tested(study):
+        name = atlas.in_a_sentence(code)
+        yield f"No single question clearly predicts in {name}, so no direction is told."
+    for each in predictors:
+        sentence = top.direction_sentence(study, each)
+        yield f"In {atlas.in_a_sentence(code)}, {sentence[:1].lower()}{sentence[1:]}"
+
+
+def summary(study: PredictorsStudy, atlas: Atlas) -> str:
+    """Open the page with a direction only. The finding before it says why there is none."""
+    code = country_in_question(study, atlas)
+    if code and not top.top_predictors(study, code):
+        return ""
+    return next(directions(study, atlas, code), "")
 
 
 def _in_all(study: PredictorsStudy, variable: str) -> str:
@@ -155,7 +169,7 @@ def _in_all(study: PredictorsStudy, variable: str) -> str:
     along = [each for each in told if each.pattern not in (Pattern.DIFFERS, Pattern.UNCLEAR)]
     found = Counter(map(_in_words, along if 2 * len(along) >= len(told) else told))
     counts = sorted(((-count, words) for words, count in found.items() if words))
-    where = some_of(len(codes), study.sample.height)
+    where = some_countries(study, len(codes))
     opening = f"“{in_full(study, variable)}” clearly predicts in {where}"
     if not counts:
         return f"{opening}, but in no clear direction."
@@ -174,8 +188,8 @@ def _in_words(direction: Direction) -> str:
             return f"is higher at {higher.answer} than at {lower.answer}"
         return f"is higher with “{higher.answer}” than with “{lower.answer}”"
     return {
-        Pattern.RISES: "rises as it goes up",
-        Pattern.FALLS: "falls as it goes up",
+        Pattern.RISES: "rises as the answer goes up",
+        Pattern.FALLS: "falls as the answer goes up",
         Pattern.PEAKS: "does not run one way",
         Pattern.DIPS: "does not run one way",
     }.get(direction.pattern, "")
@@ -191,4 +205,5 @@ FIGURE = Figure(
     draw,
     findings=findings_of(directions, _has_intervals),
     leads=True,
+    summary=summary,
 )

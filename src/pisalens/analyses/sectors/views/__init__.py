@@ -33,8 +33,10 @@ def _of_latest(figure: Figure[SectorsStudy]) -> Figure[SectorsStudy]:
         words = (own_title(drawn), f"{study.years[-1]} only")
         return drawn.properties(title=", ".join(filter(None, words)))
 
+    summary = figure.summary
     return replace(
         figure,
+        summary=summary and (lambda study, atlas: summary(study.latest, atlas)),
         draw=draw,
         caption=lambda study: figure.caption_for(study.latest),
         findings=lambda study, atlas: figure.findings(study.latest, atlas),

@@ -4,7 +4,7 @@ import polars as pl
 
 from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, RAW
 from pisalens.analyses.sectors.study import SectorsStudy
-from pisalens.analyses.sectors.views import words
+from pisalens.analyses.sectors.views import summary, words
 from pisalens.analyses.sectors.views.phrases import what_lines_are
 from pisalens.analyses.sectors.views.words import GAPS, country_gaps
 from pisalens.present.atlas import Atlas
@@ -52,4 +52,5 @@ FIGURE = Figure(
     draw,
     findings=words.findings,
     leads=True,
+    summary=summary.summary,
 )

@@ -39,6 +39,8 @@ def _of_latest(study: SectorsStudy) -> Iterator[TitledTable]:
         yield TitledTable(
             f"Private minus public{when(study)}, in score points (standard error)",
             wide.join(private, on="country", maintain_order="left"),
+            note="Only students whose background is known count. Where a sector has few schools, "
+            "a gap needs more than two standard errors to be clear.",
         )
     if (thirds := sound_thirds(study)) is not None:
         cells = with_se(thirds.filter(schools="private"), 1)

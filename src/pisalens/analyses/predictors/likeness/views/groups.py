@@ -64,9 +64,10 @@ def findings(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator
     groups, everyone = [*_members(study, RELIABLE).values()], study.groups["country"]
     widest: list[str] = max(groups, key=len, default=[])
     if not groups and code:
-        yield capitalised(f"{atlas.in_a_sentence(code)} is in no reliable group, nor is any other.")
+        name = atlas.in_a_sentence(code)
+        yield f"By its predictors, {name} is in no reliable group, nor is any other country."
     elif not groups:
-        yield "No group of countries stands reliably apart."
+        yield "No group of countries stands reliably apart by its predictors."
     elif len(widest) > max(2 * len(everyone) / 3, 3):
         # So wide a branch shows who is outside it, and not that its members are alike.
         outside = atlas.listed(set(everyone).difference(widest), MOST_LISTED)
@@ -101,7 +102,7 @@ def _own_group(study: PredictorsStudy, groups: list[list[str]], atlas: Atlas, co
 
 
 FIGURE = Figure(
-    "Do the countries fall into groups?",
+    "Do the countries fall into groups by their predictors?",
     caption,
     draw,
     findings=findings_of(findings, lambda study: study.groups is not None, alike.not_compared),

@@ -8,11 +8,12 @@ from pisalens.analyses.predictors.answers import NO_ANSWER
 from pisalens.analyses.predictors.evidence import clearly_positive, of_country
 from pisalens.analyses.predictors.labels import best_model
 from pisalens.analyses.predictors.picking import findings_of
+from pisalens.analyses.predictors.reading.words import some_countries
 from pisalens.analyses.predictors.study import PredictorsStudy
 from pisalens.analyses.predictors.views import accuracy
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import Chart, Figure
-from pisalens.present.sentences import some_of, span
+from pisalens.present.sentences import kind_of, some_of, span
 
 
 def draw(study: PredictorsStudy, atlas: Atlas) -> Chart:
@@ -25,7 +26,7 @@ def findings(study: PredictorsStudy, atlas: Atlas, code: str | None) -> Iterator
         where = atlas.in_a_sentence(code) if code else "any country"
         yield f"No model clearly does better than guessing the average score in {where}."
         return
-    where = atlas.in_a_sentence(code) if code else some_of(sure.height, study.sample.height)
+    where = atlas.in_a_sentence(code) if code else some_countries(study, sure.height)
     explained = 100 * sure["estimate"].to_numpy()
     yield (
         f"In {where}, the students' answers explain {span(explained.min(), explained.max())}% of "
@@ -50,7 +51,7 @@ def _share_of_gaps(study: PredictorsStudy, code: str | None) -> Iterator[str]:
     if not (clear := clearly_positive(losses)).is_empty():
         yield (
             f"Part of that comes from knowing who skipped questions: {_percentage_points(clear)}"
-            f"{'' if code else f' in {some_of(clear.height, study.sample.height)}'}."
+            f"{'' if code else f' in {some_countries(study, clear.height)}'}."
         )
 
 
@@ -64,7 +65,9 @@ def _boosting(study: PredictorsStudy, code: str | None) -> Iterator[str]:
     if (ahead := clearly_positive(gains)).is_empty():
         yield f"{opening} no clearly larger share{'' if code else ' in any country'}."
     else:
-        where = "" if code else f" in {some_of(ahead.height, gains.height)}"
+        where = (
+            "" if code else f" in {some_of(ahead.height, gains.height, kind_of(gains['country']))}"
+        )
         yield f"{opening} {_percentage_points(ahead)} more{where}."
 
 
