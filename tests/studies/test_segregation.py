@@ -265,7 +265,7 @@ def test_a_score_that_is_scaled_anew_is_not_blamed_on_the_background(cycles):
 @pytest.mark.parametrize("option", ["--escs", "--link-error"])
 def test_a_report_on_one_cycle_takes_no_option_that_joins_cycles(run, option):
     code, _, errors = run("report", "nowhere", option, "2")
-    assert code == 2 and f"does not take '{option}'" in errors
+    assert code == 2 and f"`{option}` joins cycles" in errors
 
 
 def test_the_manual_explains_every_column(turkish):
