@@ -18,7 +18,7 @@ from pisalens.design import weights as weights_module
 from pisalens.design.quantiles import quantiles
 from pisalens.design.weighted import variances
 from pisalens.design.weights import Weights
-from pisalens.engine.query import ONE_SCHOOL
+from pisalens.engine.sample import ONE_RESPONDENT, ONE_SCHOOL
 from pisalens.language.equal_groups import EqualGroups
 
 seeds = st.integers(0, 10**6)
@@ -151,6 +151,57 @@ def test_one_school_has_no_standard_error(turkey):
 def test_one_school_of_a_census_keeps_its_standard_error(extract):
     census = pisalens.load(extract(2018, ["ISL"], weights=(1, 1.2)), cycle=2018)
     assert (pisalens.mean(census, "ESCS", by="CNTSCHID").table["se"] > 0.05).all()
+
+
+@pytest.fixture(scope="module")
+def one_country(small):
+    return small.students.filter(CNT="XAA")
+
+
+def test_one_respondent_has_no_standard_error_in_data_without_schools(one_country):
+    students = one_country.drop_nulls("ESCS").with_columns(ROW=pl.row_index())
+    table = pisalens.mean(students, "ESCS", by="ROW = 0", school="none").table
+    one, others = table.sort("students").iter_rows(named=True)
+    assert one["estimate"] == pytest.approx(students["ESCS"][0]) and ONE_RESPONDENT in one["flag"]
+    assert one["se"] is None and one["p_value"] is None and others["se"] > 0
+
+
+def test_one_school_split_among_quarters_has_no_standard_error(one_country):
+    where = f"CNTSCHID = {one_country['CNTSCHID'][0]}"
+    table = pisalens.mean(one_country, "AGE", by="quantile_group(ST011Q01TA, 4)", where=where).table
+    assert table["estimate"].count() > 1 and table["se"].is_null().all()
+
+
+def test_a_decomposition_against_one_school_has_no_standard_error_like_its_gap(one_country):
+    options = {"by": f"CNTSCHID = {one_country['CNTSCHID'][0]}", "where": "ESCS IS NOT NULL"}
+    table = pisalens.decompose(one_country, "math ~ ESCS", **options).table
+    gap = pisalens.gap(one_country, "math", **options).table
+    assert table.filter(term="gap")["estimate"].item() == pytest.approx(gap["estimate"].item())
+    for own in (table, gap):
+        assert own["se"].is_null().all() and own["flag"].str.starts_with(ONE_SCHOOL).all()
+
+
+def test_no_item_is_called_reversed_on_the_word_of_one_school(one_country):
+    noise = np.random.default_rng(1).normal(size=(3, len(one_country)))
+    students = one_country.with_columns(**dict(zip("ABC", noise, strict=True)))
+    result = pisalens.reliability(students, "A,B,C", by="CNTSCHID")
+    assert "runs against" not in " ".join([*result.notes, *result.table["flag"].drop_nulls()])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_shares_of_a_value_made_from_quarters_are_the_means_of_its_marks(one_country, sign):
+    # Replicates move the cuts across these narrow bands, which makes pairs that no student has.
+    data = pisalens.load(one_country).define(pair=f"{sign} * (escs_quarter + 10 * ROUND(5 * ESCS))")
+    shares = pisalens.shares(data, "pair", where="ABS(ESCS) < 1.1")
+    for code, found in zip(shares.table["term"], numbers(shares), strict=True):
+        marks = pisalens.mean(data, f"pair = {code}", where="ABS(ESCS) < 1.1")
+        np.testing.assert_allclose(found, 100 * numbers(marks)[0], atol=1e-9)
+
+
+def test_shares_list_the_groups_that_hold_only_tied_students(one_country):
+    table = pisalens.shares(one_country, "2 * quantile_group(ST011Q01TA, 5)").table
+    assert table["term"].to_list() == ["2", "4", "6", "8", "10"]
+    np.testing.assert_allclose(table["estimate"], 20)
 
 
 def test_a_sector_of_one_school_has_no_standard_error(small):

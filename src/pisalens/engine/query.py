@@ -1,7 +1,7 @@
 """Runs a statistic in every country and group, under every plausible value and weight."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf, isfinite
 
@@ -24,7 +24,6 @@ from pisalens.errors import UnsupportedError, listing
 from pisalens.language.variable import Code, Variable, pv_count, stored_behind, with_inputs
 
 ONE_PV = "one plausible value, so no imputation variance"
-ONE_SCHOOL = "one school, so no standard error"
 MOST_BLANK_GROUPS = 12
 """A country with no students at all shows as empty in this many groups."""
 RESERVED = ("country", "term", "variable", *MEASURES, *(who.plural for who in Respondents))
@@ -39,6 +38,8 @@ class Measured:
     variances: Floats | None = None
     """Each plausible value's sampling variance, where a formula replaces the replicates."""
     degrees_of_freedom: float = inf
+    why_no_error: str | None = None
+    """The flag, if the term rests on a part of the group whose error the replicates do not show."""
 
 
 Terms = Mapping[str, Floats | Measured | str]
@@ -53,8 +54,7 @@ class _Outcome:
     terms: Terms
     students: int
     schools: int | None
-    is_one_unit: bool
-    """Whether the replicates move all its students together, and so show none of its error."""
+    why_no_error: str | None
 
 
 @dataclass(frozen=True)
@@ -202,8 +202,8 @@ class Query:
                 views += 1
                 for codes, cell in self._cells(view, variables):
                     students, schools = cell.counts()
-                    is_one_unit = schools == 1 and _moves_as_one(own, cell)
-                    outcome = _Outcome(kernel(cell), students, schools, is_one_unit)
+                    why_no_error = cell.why_no_error() if 1 in (students, schools) else None
+                    outcome = _Outcome(kernel(cell), students, schools, why_no_error)
                     found.setdefault(codes, []).append(outcome)
             return {codes: _rows(own, outcomes, views) for codes, outcomes in found.items()}
 
@@ -221,25 +221,23 @@ def _rows(own: CountryCases, outcomes: list[_Outcome], views: int) -> list[Row]:
         for term in outcomes[0].terms
     }
     measured = {term: each for term, each in terms.items() if isinstance(each, Measured)}
-    is_one_unit = all(outcome.is_one_unit for outcome in outcomes)
-    estimates, rows = _pooled(measured, own.replication, has_errors=not is_one_unit), []
+    if reason := _common_reason(outcomes):
+        measured = {term: replace(each, why_no_error=reason) for term, each in measured.items()}
+    estimates, rows = _pooled(measured, own.replication), []
     for term, each in terms.items():
         estimate, flags = estimates.get(term), (each,) if isinstance(each, str) else each.flags
         if estimate and not isfinite(estimate.pooled[0]):
             flags = ("undefined", *flags)
         elif estimate and not isfinite(estimate.pooled[1]):
-            flags = (ONE_SCHOOL if is_one_unit else "undefined in some replicates", *flags)
+            flags = (measured[term].why_no_error or "undefined in some replicates", *flags)
         flags = tuple(dict.fromkeys(flags + shared)) if flags else shared
         rows.append(Row(own.country, (), term, estimate, students, schools, flags))
     return rows
 
 
-def _moves_as_one(own: CountryCases, cell: Sample) -> bool:
-    """Whether the replicates keep a cell's school together, as all but those of a census do."""
-    assert cell.schools is not None and own.cases.schools is not None
-    school = cell.schools[cell.present.argmax()]
-    students = np.arange(*own.cases.schools.searchsorted([school, school + 1]))
-    return own.cases.weights.take(students).move_together()
+def _common_reason(parts: Sequence[_Outcome | Measured]) -> str | None:
+    """Why there is no standard error, if no plausible value gives one."""
+    return parts[0].why_no_error if all(part.why_no_error for part in parts) else None
 
 
 def _joined(parts: Sequence[Floats | Measured | str]) -> Measured | str:
@@ -257,12 +255,11 @@ def _joined(parts: Sequence[Floats | Measured | str]) -> Measured | str:
         tuple(flag for part in measured for flag in part.flags),
         np.concatenate(variances) if variances else None,
         measured[0].degrees_of_freedom,
+        _common_reason(measured),
     )
 
 
-def _pooled(
-    terms: Mapping[str, Measured], replication: Replication, *, has_errors: bool
-) -> dict[str, Estimate]:
+def _pooled(terms: Mapping[str, Measured], replication: Replication) -> dict[str, Estimate]:
     estimates: dict[str, Estimate] = {}
     by_shape: dict[tuple[int, ...], list[str]] = {}
     for term, own in terms.items():
@@ -273,8 +270,9 @@ def _pooled(
                 own.draws[:, 0], own.variances, replication.sample, own.degrees_of_freedom
             )
     for alike in by_shape.values():
-        draws = np.array([terms[term].draws for term in alike], float)
-        if not has_errors:
-            draws = full_weight_alone(draws)
+        each = (terms[term] for term in alike)
+        draws = np.array(
+            [full_weight_alone(own.draws) if own.why_no_error else own.draws for own in each], float
+        )
         estimates.update(zip(alike, Estimate.of_each(draws, replication), strict=True))
     return estimates

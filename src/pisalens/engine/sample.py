@@ -21,6 +21,8 @@ from pisalens.language.evaluation import PRESENT, Cases, check_defined, derive
 from pisalens.language.variable import Variable, pv_count, stored_behind
 
 FEWEST_STUDENTS, FEWEST_SCHOOLS = 30, 5
+ONE_SCHOOL = "one school, so no standard error"
+ONE_RESPONDENT = "one respondent, so no standard error"
 Where = str | pl.Expr | None
 
 
@@ -71,6 +73,8 @@ class Sample:
     """The whole country, if this is a part of it."""
     rows: NDArray[np.integer] | None = None
     """If this is a part of the country, its students' places there."""
+    undivided: Cases | None = None
+    """The whole country's rows as stored, if students may since have been split among groups."""
 
     @classmethod
     def of(
@@ -198,6 +202,24 @@ class Sample:
         changes = int(np.count_nonzero(schools[1:] != schools[:-1]))
         return round(people.sum()), min(changes + 1, len(schools))
 
+    def why_no_error(self, among: Floats | None = None) -> str | None:
+        """The flag if the replicates move all the students as one, and so show no error.
+
+        They keep a school together, except in a census. `among` is as for `counts`.
+        """
+        present = self.present if among is None else self.present * among
+        if len(rows := np.flatnonzero(present > 0)) and self.schools is not None:
+            first, last = self.schools[rows[[0, -1]]]
+            if first == last and self._weights_in_school(first).move_together():
+                return ONE_SCHOOL
+        return ONE_RESPONDENT if len(rows) == 1 else None
+
+    def _weights_in_school(self, school: int) -> Weights:
+        whole = self.whole
+        cases = whole.undivided or Cases(whole.frame, whole.weight_sets, whole.schools)
+        assert cases.schools is not None
+        return cases.weights.take(np.arange(*cases.schools.searchsorted([school, school + 1])))
+
     def _names_in_view(self, variable: Variable) -> Sequence[str]:
         if self.pv is None or len(variable.columns) == 1:
             return variable.columns
@@ -232,7 +254,8 @@ def sample_of(
                 f"for {variable.name}. Take them all from the original file."
             )
     cases = derive(own.cases, variables, pv=pv, split=split)
-    return Sample.of(own.country, cases, own.replication, pv)
+    sample = Sample.of(own.country, cases, own.replication, pv)
+    return replace(sample, undivided=own.cases) if split else sample
 
 
 def checked_cases(

@@ -101,8 +101,10 @@ def _of_pair(
         has_small_side = any(is_small(*cell.counts(members)) for members in (is_one, 1 - is_one))
         found = joined([parts_of(view) for view in cell.each_pv([side, *model.predictors])])
         flags = (SMALL_CELL,) if has_small_side else ()
+        reason = cell.why_no_error(is_one) or cell.why_no_error(1 - is_one)
         return {
-            t: own if isinstance(own, str) else Measured(own, flags) for t, own in found.items()
+            term: own if isinstance(own, str) else Measured(own, flags, why_no_error=reason)
+            for term, own in found.items()
         }
 
     return query.run(kernel, [model.outcome, *model.predictors, side], model.outcome.title)

@@ -109,7 +109,9 @@ def _terms(cell: Sample, items: dict[str, Variable]) -> Terms:
     draws += [*item_totals(covariances)]
     shared = (FEW_PAIRS,) if fewest_pairs < min(FEWEST_STUDENTS, is_known.any(axis=0).sum()) else ()
     flags: dict[str, tuple[str, ...]] = dict.fromkeys(names, shared)
-    for text, is_reversed in zip(items, reversed_items(covariances, cell.replication), strict=True):
+    # Without a standard error, any chance correlation would pass for a clear one.
+    are_reversed = reversed_items(covariances, cell.replication) & (not cell.why_no_error())
+    for text, is_reversed in zip(items, are_reversed, strict=True):
         for term in (ALPHA, ITEM_TOTAL + text) if is_reversed else ():
             flags[term] += (runs_against(text),)
     variances = zip(items, np.diagonal(covariances[0, 0]), strict=True)
