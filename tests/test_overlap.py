@@ -3,10 +3,13 @@
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
+from helpers import QUICK
 
 import pisalens
+from pisalens.analyses.predictors.likeness import comparison
 from pisalens.engine import tasks
 from pisalens.engine.pools import processes
 from pisalens.engine.tasks import Task, meanwhile, run_tasks
@@ -68,3 +71,18 @@ def test_workers_render_the_same_files(data, tmp_path, monkeypatch):
     run_tasks(PIDS, "", 2)
     monkeypatch.setattr("vl_convert.vegalite_to_svg", None)
     assert saved("workers") == alone and len(alone) == 2
+
+
+def test_countries_are_compared_beside_the_tasks_with_the_same_result(small, monkeypatch):
+    threads, compare = [], comparison.compare_models
+
+    def watched(*arguments, **options):
+        threads.append(threading.current_thread() is threading.main_thread())
+        return compare(*arguments, **options)
+
+    monkeypatch.setattr(comparison, "compare_models", watched)
+    monkeypatch.setenv("PISALENS_CACHE", "off")
+    data = small.dataset()
+    alone, beside = (pisalens.predictors(data, models="lr", jobs=n, **QUICK) for n in (1, 2))
+    assert threads == [True, False]
+    assert alone.distances.equals(beside.distances) and alone.groups.equals(beside.groups)

@@ -4,13 +4,15 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
+from threading import Thread
+from typing import Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from pisalens.errors import check_range
+from pisalens.progress import without_bars
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -54,3 +56,30 @@ def map_on_threads_if_slow(
             while waiting and time.thread_time() - start < QUICK_SECONDS * (len(found) + 3):
                 found.append(function(waiting.popleft()))
     return [*found, *map_on_threads(function, waiting, jobs)]
+
+
+class Ahead(Generic[Value]):
+    """Work that a thread may `start` early. If none has, it is done when its result is needed."""
+
+    def __init__(self, work: Callable[[], Value]) -> None:
+        self._work = work
+        self._started: Future[Value] | None = None
+
+    def start(self) -> None:
+        self._started = Future()
+        # Unlike an executor's thread, a daemon does not keep an interrupted run waiting.
+        Thread(target=self._fill, args=(self._started,), daemon=True).start()
+
+    def wait(self) -> None:
+        if self._started:
+            wait([self._started])
+
+    def result(self) -> Value:
+        return self._started.result() if self._started else self._work()
+
+    def _fill(self, future: Future[Value]) -> None:
+        try:
+            with without_bars():
+                future.set_result(self._work())
+        except Exception as error:
+            future.set_exception(error)

@@ -2,7 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
+
+_is_hidden = ContextVar("is_hidden", default=False)
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    """Hide this thread's bars, which would garble another's."""
+    token = _is_hidden.set(True)
+    try:
+        yield
+    finally:
+        _is_hidden.reset(token)
 
 
 @contextmanager
@@ -13,6 +26,7 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
 
     console = Console(stderr=True)
     watched = console.is_terminal or (console.is_jupyter and find_spec("ipywidgets") is not None)
-    with Progress(console=console, transient=True, disable=not watched) as bars:
+    is_shown = watched and not _is_hidden.get()
+    with Progress(console=console, transient=True, disable=not is_shown) as bars:
         bar = bars.add_task(label, total=total)
         yield lambda amount: bars.advance(bar, amount)

@@ -151,7 +151,20 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         own_indicators += background_indicators(data, sample)
     if groups is not None and len(prepared) > 2:
         check_range("groups", groups, 1, len(prepared))
-    with meanwhile(partial(import_module, "scipy.special")):  # The intervals take it.
+    if known_indicators is None:
+        known_indicators = pl.DataFrame(
+            own_indicators, ["country", "indicator", "value"], orient="row"
+        )
+    likeness = Likeness(
+        request,
+        [country.code for country in prepared],
+        lambda: (sample for sample, _ in _samples(data, plan, where)),
+        score,
+        chosen,
+        known_indicators,
+    )
+    # The intervals take SciPy.
+    with likeness.beside_tasks(), meanwhile(partial(import_module, "scipy.special")):
         results = run_tasks(
             tasks, f"Fitting models for {score.title.lower()}", running.jobs, running.scheduler
         )
@@ -168,18 +181,11 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
     tables["sample"] = table([country.description for country in countries])
     notes += _country_notes(countries, plan)
     notes += withheld_notes(data, stored_behind([score]), (country.code for country in countries))
-    if known_indicators is None:
-        known_indicators = pl.DataFrame(
-            own_indicators, ["country", "indicator", "value"], orient="row"
-        )
-    trees, more = Likeness(
-        request,
-        [country.code for country in countries],
-        lambda: (sample for sample, _ in _samples(data, plan, where)),
-        score,
-        chosen,
-        known_indicators,
-    ).tables(build_profiles(countries, tables["best_models"], chosen, settings))
+    if len(countries) < len(prepared):
+        likeness = replace(likeness, countries=[country.code for country in countries])
+    trees, more = likeness.tables(
+        build_profiles(countries, tables["best_models"], chosen, settings)
+    )
 
     models = ",".join(plan.models) if request.models is None else request.models
     run = request.record(data, {"domain": score.name, "models": models, **settings.values()})

@@ -1,7 +1,11 @@
 """Which countries are alike: from their students to all the tables that set them side by side."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -10,12 +14,16 @@ from pisalens.analyses.predictors.clustering import Divergences, Tables, cluster
 from pisalens.analyses.predictors.profiles import Profiles
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.trees.ward import FEWEST_COUNTRIES
+from pisalens.cores import Ahead
 from pisalens.data.dataset import Dataset
 from pisalens.design.weighted import covariances, weighted_means
 from pisalens.engine.sample import Sample
-from pisalens.engine.tasks import task_seed
+from pisalens.engine.tasks import meanwhile, task_seed
 from pisalens.errors import UnsupportedError
 from pisalens.language.variable import Variable
+
+if TYPE_CHECKING:
+    from pisalens.analyses.predictors.likeness.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -51,21 +59,43 @@ class Likeness:
         tables = {**found.by_name, "divergence": divergences.table(), **trees.by_name}
         return Tables(tables, found.notes + trees.notes)
 
-    def _between_models(self, found: Tables) -> Divergences:
-        """Add the tables of pairs to those `found`; two countries are enough for these."""
+    @contextmanager
+    def beside_tasks(self) -> Iterator[None]:
+        """Compare the countries while the block's tasks run, as that needs none of their models."""
+
+        def start() -> None:
+            if self.request.preset.distance == "models" and len(self.countries) > 1:
+                # Two threads that import the same modules can each see the other's half done.
+                import_module("pisalens.analyses.predictors.likeness.comparison")
+                self._comparison.start()
+
+        with meanwhile(start):
+            yield
+        self._comparison.wait()
+
+    @cached_property
+    def _comparison(self) -> Ahead["Comparison"]:
+        return Ahead(self._compare)
+
+    def _compare(self) -> "Comparison":
         if len(self.countries) < 2:
             raise _too_few(len(self.countries))
         # SciPy is slow to load, and a single country has no use for it here.
         from pisalens.analyses.predictors.likeness.comparison import compare_models
-        from pisalens.analyses.predictors.likeness.tables import Squares, comparison_tables
 
-        comparison = compare_models(
+        return compare_models(
             lambda: (sample for sample in self.samples() if sample.country in self.countries),
             self.score,
             self.variables,
             seed=self.request.seed,
             weighted=self.request.preset.weighted,
         )
+
+    def _between_models(self, found: Tables) -> Divergences:
+        """Add the tables of pairs to those `found`; two countries are enough for these."""
+        comparison = self._comparison.result()
+        from pisalens.analyses.predictors.likeness.tables import Squares, comparison_tables
+
         squares = Squares(comparison)
         found.by_name.update(comparison_tables(comparison, squares))
         found.notes.extend(comparison.notes)
