@@ -24,7 +24,7 @@ class _MachineCode(FunctionCache):
 
 def jit(
     *,
-    fastmath: bool = False,
+    fastmath: bool | set[str] = False,
     error_model: Literal["python", "numpy"] = "python",
     inline: Literal["never", "always"] = "never",
     allocates: bool = True,

@@ -89,7 +89,8 @@ def grow(
     return splits[: starts[-1]].view(uint8).copy().view(SPLIT), starts
 
 
-@compiled(allocates=False)
+# Sums keep their order and rounding, or each kind of processor would grow other trees.
+@compiled(allocates=False, fastmath={"nnan", "ninf", "nsz"})
 def _grow(
     answers: Answers,
     classes: tuple[NDArray[uint32], NDArray[uint32]],
