@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from helpers import QUICK
@@ -14,6 +15,8 @@ from pisalens.analyses.sectors.compared import LIKE_SCHOOLS, LIKE_STUDENTS, RAW
 from pisalens.analyses.sectors.views.summary import summary
 from pisalens.engine.notes import ReferencesNote, VerbatimNote
 from pisalens.present.atlas import Atlas
+from pisalens.present.figures.label_places import are_legible
+from pisalens.present.page.absence import _reason
 from pisalens.present.page.findings import findings
 from pisalens.present.page.notes import for_a_reader
 from pisalens.present.page.tables import page_tables
@@ -54,6 +57,19 @@ def test_a_variable_with_a_countrys_code_is_not_taken_for_it(small):
     assert said == "In Serbia, many lack EST."
 
 
+def test_only_a_note_on_what_is_left_out_is_given_as_the_reason():
+    notes = ["Replicates built from schools: Serbia.", "Too few schools for a gap: Serbia."]
+    assert _reason("YUG", ATLAS, [], notes).endswith(f"say: {notes[1]}")
+    assert "Replicates" not in _reason("YUG", ATLAS, [], notes[:1])
+
+
+def test_no_name_stands_by_another_countrys_point():
+    points = np.array([[0.0, 0.0], [100.0, 0.0]])
+    for place, is_shown in (([15.0, 0.0], True), ([45.0, 0.0], True), ([85.0, 0.0], False)):
+        places = np.array([place, [115.0, 0.0]])
+        assert are_legible(points, ["Abc", "Def"], places).tolist() == [is_shown, True]
+
+
 def test_a_tables_flags_name_their_country(world):
     result = pisalens.mean(world, "math", countries="GBR,SWE")
     cells = " ".join(
@@ -63,6 +79,9 @@ def test_a_tables_flags_name_their_country(world):
         for cell in row.cells
     )
     assert "the United Kingdom, in 2003, is withheld" in cells and "GBR" not in cells
+    (table,) = page_tables(result, Document.of(result).atlas)
+    assert "one plausible value" in table.note and "one plausible value" not in cells
+    assert "withheld" not in table.note
 
 
 def test_a_rank_says_when_the_oecd_withholds_the_result(world):

@@ -9,6 +9,8 @@ from pisalens.design.pooling import Floats
 
 LETTER_WIDTH, LINE_HEIGHT, POINT_RADIUS = 5.4, 11, 4
 """In pixels, for type of 10 pixels."""
+TOUCHING = 10
+"""A name within this many pixels of a point is read as that point's."""
 GAPS = (2, 10, 20, 32)
 ANGLES = np.radians([0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245])
 
@@ -31,6 +33,7 @@ def label_places(points: Floats, texts: Sequence[str], size: tuple[float, float]
             overlap = (half + extents - np.abs(tried[:, None] - centres)).clip(0, 2 * extents)
             outside = np.maximum(half - tried, tried + half - size).clip(min=0).sum(axis=1)
             cost = overlap.prod(axis=-1).sum(axis=1) + LINE_HEIGHT * outside
+            cost += LINE_HEIGHT * _mislead(points, number, tried, half)
             # Of equally good places, the earlier is nearer and easier to read.
             best = np.argmin(cost + 0.05 * np.arange(len(tried)))
             centres[own], extents[own] = tried[best], half
@@ -44,8 +47,16 @@ def are_legible(points: Floats, texts: Sequence[str], places: Floats) -> NDArray
         place, half = places[number], halves[number]
         on_text = (np.abs(places - place) < half + halves - 1).all(axis=1) & shown
         on_point = (np.abs(points - place) < half + 1).all(axis=1)
-        shown[number] = not (on_text.any() or on_point.any())
+        misleads = _mislead(points, number, place[None], half)
+        shown[number] = not (on_text.any() or on_point.any() or misleads.any())
     return shown
+
+
+def _mislead(points: Floats, own: int, places: Floats, half: Floats) -> NDArray[np.bool_]:
+    """Tell at which places a text touches another point, and is nearer to it than to its own."""
+    distances = np.linalg.norm((np.abs(places[:, None] - points) - half).clip(min=0), axis=-1)
+    nearest = distances.min(axis=1)
+    return np.asarray((nearest <= TOUCHING) & (distances[:, own] > nearest + 1))
 
 
 def anchors(points: Floats, texts: Sequence[str], places: Floats) -> Floats:

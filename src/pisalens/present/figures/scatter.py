@@ -9,13 +9,11 @@ import polars as pl
 from pisalens.design.pooling import Floats
 from pisalens.present.atlas import Atlas
 from pisalens.present.figures.base import ACCENT, COLOURS, GREY, INK, NARROW_WIDTH, Chart, chart
-from pisalens.present.figures.label_places import anchors, are_legible, label_places
+from pisalens.present.figures.label_places import TOUCHING, anchors, are_legible, label_places
 from pisalens.present.figures.picked import is_picked
 
 AXIS_ROOM = 70
 """What the upright axis and the margins take of a phone's width."""
-TOUCHING = 10
-"""A name within this many pixels of its point needs no line to it."""
 
 
 class Axis(NamedTuple):
@@ -65,7 +63,7 @@ def names_beside(
     shown, ends = are_legible(points, texts, places), anchors(points, texts, places)
     is_far = np.linalg.norm(ends - points, axis=1) > TOUCHING
     places, ends = lows + per_pixel * places, lows + per_pixel * ends
-    leaders = frame.select("x", "y", x2=ends[:, 0], y2=ends[:, 1]).filter(is_far & shown)
+    leaders = frame.select("country", "x", "y", x2=ends[:, 0], y2=ends[:, 1], shown=shown)
     labels = frame.select("country", "name", "tip", x=places[:, 0], y=places[:, 1])
     picked = is_picked(atlas)
     names = [
@@ -75,8 +73,9 @@ def names_beside(
         chart(labels).transform_filter(picked).mark_text(fontSize=10, fontWeight="bold", color=INK),
     ]
     return [
-        chart(leaders)
-        .mark_rule(color=GREY, strokeWidth=0.7, strokeDash=[1.5, 1.5], aria=False)
+        chart(leaders.filter(is_far))
+        .transform_filter(alt.LogicalOrPredicate(**{"or": ["datum.shown", picked]}))
+        .mark_rule(color=GREY, strokeWidth=0.8, aria=False)
         .encode(x2="x2:Q", y2="y2:Q"),
         *(layer.encode(text="name:N") for layer in names),
     ]

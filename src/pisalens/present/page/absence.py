@@ -10,6 +10,8 @@ from pisalens.present.page.shown import Shown
 from pisalens.present.sentences import capitalised
 
 MOST_NOTES = 2
+_ON_ABSENCE = re.compile(r"left out|too few|not compared|there is no", re.IGNORECASE)
+"""Other notes may name a country too, as one on its replicates does, but give no reason."""
 
 
 def absence(
@@ -33,6 +35,7 @@ def _reason(code: str, atlas: Atlas, beside: Sequence[str], notes: Sequence[str]
     if any(name in sentence for sentence in beside):
         return f"{fact}."
     mention = re.compile(rf"(?<!\w)({re.escape(code)}|{re.escape(name)})(?!\w)")
-    if own := [note for note in notes if mention.search(note)][:MOST_NOTES]:
+    reasons = (note for note in notes if _ON_ABSENCE.search(note))
+    if own := [note for note in reasons if mention.search(note)][:MOST_NOTES]:
         return f"{fact}. The notes on it say: {' '.join(own)}"
     return f"{fact}: the data lack something that it needs there, or hold too few cases."

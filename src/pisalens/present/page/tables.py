@@ -52,13 +52,16 @@ def page_tables(part: Part, atlas: Atlas) -> list[PageTable]:
 
 
 def _in_words(table: TitledTable, part: Part, variable: str, atlas: Atlas) -> TitledTable:
-    """Name a table's variable in its title, and the countries and variables in its flags."""
-    frame = table.frame
-    if frame.schema.get(FLAGS) == pl.String:
-        flags = frame[FLAGS].drop_nulls().unique()
-        worded = {flag: for_a_reader(flag, part, atlas) for flag in flags}
-        frame = frame.with_columns(pl.col(FLAGS).replace(worded))
-    return table._replace(title=labelled(part, variable, table.title), frame=frame)
+    """Name a table's variable in its title. Flags come last, or under it if all rows have them."""
+    table = table._replace(title=labelled(part, variable, table.title))
+    if table.frame.schema.get(FLAGS) != pl.String:
+        return table
+    cells = table.frame[FLAGS].fill_null("")
+    flags = {cell: for_a_reader(cell, part, atlas).split("; ") for cell in set(cells)}
+    shared = [flag for flag in flags[cells[0]] if flag and all(flag in f for f in flags.values())]
+    own = {cell: "; ".join(f for f in each if f not in shared) for cell, each in flags.items()}
+    note = f"For all rows: {'; '.join(shared)}. {table.note}".rstrip() if shared else table.note
+    return table._replace(frame=table.frame.drop(FLAGS).with_columns(cells.replace(own)), note=note)
 
 
 def _page_table(table: TitledTable, atlas: Atlas) -> PageTable:

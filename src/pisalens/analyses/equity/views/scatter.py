@@ -58,7 +58,7 @@ def caption(result: Result) -> str:
     atlas = Atlas(result.country_names)
     if average := average_among(sound_by_country(result, STRENGTH).values(), atlas):
         text += f" The dashed lines mark {name_in_a_sentence(average.country, atlas)}."
-    return text
+    return f"{text} A name with no room shows when its country is chosen."
 
 
 def strength_findings(result: Result, atlas: Atlas) -> Iterator[str]:
