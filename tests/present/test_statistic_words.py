@@ -87,7 +87,7 @@ def test_the_figure_shades_the_picked_countrys_peers(crowd):
         sets = rows_drawn(pisalens.plot(crowd, focus=focus))
         return {row["name"] for rows in sets for row in rows if "meaning" in row}
 
-    assert len(shaded("XAD")) == 10 and "Alandria" not in shaded("XAD")
+    assert len(shaded("XAD") - {"Average"}) == 10 and "Alandria" not in shaded("XAD")
     assert shaded("XAA") == shaded(None) == {"Alandria"}
 
 
