@@ -127,7 +127,7 @@ def test_a_planted_interaction_is_the_strongest_and_puts_boosting_ahead(additive
     strongest, second = study.interactions.head(2).iter_rows(named=True)
     assert (strongest["variable"], strongest["other_variable"]) == ("B", "C")
     assert strongest["ci_low"] > max(second["ci_high"], additive.interactions["estimate"].max())
-    assert "percentage points more than ridge" in sentences(study)
+    assert re.search(r"boosting\) explains [\d.]+ percentage points more", sentences(study))
 
 
 def test_non_response_has_its_own_row_and_lends_nothing_to_the_answers():
@@ -141,7 +141,7 @@ def test_non_response_has_its_own_row_and_lends_nothing_to_the_answers():
         assert not answers["predicts"] and answers["estimate"] < 2.5
     assert study.dependence.filter(variable="C")["estimate"].abs().max() < 6
     said = sentences(study)
-    assert "points lower than the others" in said and "who left questions unanswered" in said
+    assert "points lower than the others" in said and "who skipped questions" in said
 
 
 def test_gaps_that_fall_at_random_are_no_finding():
