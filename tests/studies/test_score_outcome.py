@@ -141,7 +141,7 @@ def test_non_response_has_its_own_row_and_lends_nothing_to_the_answers():
         assert not answers["predicts"] and answers["estimate"] < 2.5
     assert study.dependence.filter(variable="C")["estimate"].abs().max() < 6
     said = sentences(study)
-    assert "points lower than the others" in said and "who skipped questions" in said
+    assert "score lower than others" in said and "who skipped questions" in said
 
 
 def test_gaps_that_fall_at_random_are_no_finding():
