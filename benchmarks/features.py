@@ -2,6 +2,7 @@
 
     PISALENS_TEST_DATA=FOLDER python benchmarks/features.py [WORD...]
 
+One country starts with an empty cache, and the cycle with what the questions before have left.
 With words, it times only the features whose names hold one. As `--call WORDS` it is the process
 in which one Python call is timed.
 """
@@ -87,18 +88,17 @@ def _table(commands, sizes, words):
     chosen = {n: c for n, c in commands.items() if not words or any(w in n for w in words)}
     if not chosen:
         return
-    ways = [f"{way}, {size}" for way in ("Python", "Command") for size in sizes]
-    header("Seconds (GB)", *ways)
+    (one, small), (many, large) = sizes.items()
+    header("Seconds (GB)", *(f"{way}, {n}" for way in ("Command", "Python") for n in (one, many)))
     with tempfile.TemporaryDirectory() as cache:
-        for inputs in sizes.values():
-            for data in (inputs.data, inputs.earlier):
-                process(*PISALENS, "variables", data, "sex", PISALENS_CACHE=cache)
+        for data in (large.data, large.earlier):
+            process(*PISALENS, "mean", data, PISALENS_CACHE=cache)
         for name, command in chosen.items():
-            cells = [
-                "" if name in NEEDS_COUNTRIES and size == "1" else way(inputs.fill(command), cache)
-                for way in (_in_python, _as_a_command)
-                for size, inputs in sizes.items()
-            ]
+            cells = []
+            for way in (_as_a_command, _in_python):
+                with tempfile.TemporaryDirectory() as empty:
+                    cells.append("" if name in NEEDS_COUNTRIES else way(small.fill(command), empty))
+                cells.append(way(large.fill(command), cache))
             row(name, *cells)
 
 
@@ -133,7 +133,7 @@ def _call(command, *words):
         start = time.perf_counter()
         result = kind.from_settings(given).run(data, Running())
         if table:
-            pisalens.tabulate(result, table)
+            pisalens.table(result, table)
         if plot:
             pisalens.plot(result).save(plot)
     print(time.perf_counter() - start)
