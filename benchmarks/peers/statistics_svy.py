@@ -20,7 +20,7 @@ REPLICATED = {
 
 def sample(frame):
     replicates = svy.BrrWgts(prefix="W_FSTURWT", n_reps=80, fay_coef=0.5)
-    return svy.Sample(frame, svy.Replication(wgt="W_FSTUWT", rep_wgts=replicates))
+    return svy.Sample(frame, svy.Design(wgt="W_FSTUWT", rep_wgts=replicates))
 
 
 def with_derived(frame):
