@@ -195,13 +195,14 @@ def prepare(
 
 
 def gather(
-    country: Country, models: Iterable[str], results: Mapping[Fit, Scored | Failure]
+    country: Country, models: Iterable[str], results: dict[Fit, Scored | Failure]
 ) -> Country:
+    """Add up a country's results, and take them out of `results`."""
     sums, chosen, explained = {}, {}, {}
     for model in models:
         scored = []
         for number in range(len(country.splits)):
-            if isinstance(outcome := results[Fit(country.code, model, number)], Failure):
+            if isinstance(outcome := results.pop(Fit(country.code, model, number)), Failure):
                 raise UnsupportedError(f"its {model} failed ({outcome.cause})")
             scored.append(outcome)
         chosen[model] = Counter(outcome.best for outcome in scored)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
+from itertools import islice
+from typing import NamedTuple
 
 import polars as pl
 
@@ -24,6 +26,7 @@ from pisalens.analyses.predictors.selection import (
 from pisalens.analyses.predictors.settings import PredictorSettings
 from pisalens.analyses.study import complete_cases, design_notes, main_score, table
 from pisalens.analyses.trees.indicators import indicator_values
+from pisalens.cores import map_on_threads
 from pisalens.data.dataset import Dataset
 from pisalens.data.keys import COUNTRY
 from pisalens.data.scope import DataScope
@@ -37,6 +40,7 @@ from pisalens.language.variable import Variable, stored_behind
 from pisalens.present.results import Study
 
 SCORE_VIEWS = "pisalens.analyses.predictors.score.views:VIEWS"
+COUNTRIES_AT_ONCE = 16
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -138,17 +142,8 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
             "to none to split by student, which overstates accuracy."
         )
 
-    tasks: dict[Fit, Task[Scored]] = {}
-    prepared, own_indicators = [], []
-    for sample, everyone in _samples(data, plan, where):
-        try:
-            country, own_tasks = prepare(sample, plan, everyone)
-        except UnsupportedError as error:
-            notes.append(f"{sample.country} is left out of the predictors: {error}.")
-            continue
-        prepared.append(country)
-        tasks |= own_tasks
-        own_indicators += background_indicators(data, sample)
+    prepared, tasks, own_indicators, more = _prepare_all(data, plan, where, running.jobs)
+    notes += more
     if groups is not None and len(prepared) > 2:
         check_range("groups", groups, 1, len(prepared))
     if known_indicators is None:
@@ -168,6 +163,7 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
         results = run_tasks(
             tasks, f"Fitting models for {score.title.lower()}", running.jobs, running.scheduler
         )
+    tasks.clear()  # Here and in `gather`, what is done with makes room for the tables.
     countries = []
     for country in prepared:
         try:
@@ -203,6 +199,34 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
             if not frame.is_empty()
         },
     )
+
+
+class _Prepared(NamedTuple):
+    countries: list[Country]
+    tasks: dict[Fit, Task[Scored]]
+    indicators: list[tuple[str, str, float]]
+    notes: list[str]
+
+
+def _prepare_all(data: Dataset, plan: Plan, where: Variable | None, jobs: int | None) -> _Prepared:
+    def prepare_one(given: tuple[Sample, int]) -> _Prepared:
+        sample, everyone = given
+        try:
+            country, tasks = prepare(sample, plan, everyone)
+        except UnsupportedError as error:
+            note = f"{sample.country} is left out of the predictors: {error}."
+            return _Prepared([], {}, [], [note])
+        return _Prepared([country], tasks, background_indicators(data, sample), [])
+
+    found, samples = _Prepared([], {}, [], []), _samples(data, plan, where)
+    # A few at a time, since each sample holds all its replicate weights.
+    while some := [*islice(samples, COUNTRIES_AT_ONCE)]:
+        for own in map_on_threads(prepare_one, some, jobs):
+            found.countries.extend(own.countries)
+            found.tasks.update(own.tasks)
+            found.indicators.extend(own.indicators)
+            found.notes.extend(own.notes)
+    return found
 
 
 def _fitted_models(country: Country, plan: Plan) -> dict[str, FittedModel]:
