@@ -270,3 +270,9 @@ def test_a_report_on_one_cycle_takes_no_option_that_joins_cycles(run, option):
 
 def test_the_manual_explains_every_column(turkish):
     assert not unexplained({name: table.columns for name, table in turkish.tables.items()})
+
+
+def test_earlier_questions_to_a_dataset_change_no_digit(real):
+    fresh, used = (pisalens.load(real / "pisa2018-tur") for _ in range(2))
+    pisalens.mean(used, "math")
+    assert pisalens.sectors(used).sector_gaps.equals(pisalens.sectors(fresh).sector_gaps)

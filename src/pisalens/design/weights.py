@@ -54,7 +54,8 @@ class Weights:
         if np.count_nonzero(np.diff(np.sort(weights[0]))) >= most:
             return cls.of(weights)
         # No cosine is a rational mix of the others, so sets that differ get different marks.
-        marks = np.cos(np.arange(len(weights))) @ weights
+        # BLAS would round a student's mark by their place and by its number of threads.
+        marks = np.einsum("w,wi->i", np.cos(np.arange(len(weights))), weights)
         _, firsts, set_of = np.unique(marks, return_index=True, return_inverse=True)
         if len(firsts) > most or not np.isfinite(marks).all():
             return cls.of(weights)
