@@ -56,7 +56,7 @@ STUDIES = {
     "`predictors --protocol paper`": "predictors DATA --protocol paper",
     "`predictors --outcome score`": "predictors DATA --outcome score",
     "`network`": "network DATA",
-    "`sectors`": "sectors DATA",
+    "`sectors`, with 2003's 41 countries as the cycle": "sectors SECTORS",
     "`report`": "report DATA",
     "`report`, the country note": "report EARLIER DATA --focus FOCUS",
 }
@@ -69,6 +69,8 @@ class Inputs(NamedTuple):
     data: Path
     earlier: Path
     focus: str = ""
+    sectors: Path | None = None
+    """Data that say which schools are private, as ICILS 2023 does not."""
 
     def fill(self, command):
         known = {name.upper(): str(value) for name, value in self._asdict().items()}
@@ -79,8 +81,8 @@ def features(words=()):
     earlier = real("pisa2015-tur")
     small, large = Inputs(turkey(), earlier), Inputs(whole_cycle(), earlier_cycle())
     _table(STATISTICS, {"1": small, "80": large}, words)
-    small = Inputs(real("pisa2018-tur"), earlier, "TUR")
-    large = Inputs(real("icils2023-world"), real("icils2013"), "KOR")
+    small = Inputs(real("pisa2018-tur"), earlier, "TUR", real("pisa2018-tur"))
+    large = Inputs(real("icils2023-world"), real("icils2013"), "KOR", real("pisa2003-world"))
     _table(STUDIES, {"1": small, "35": large}, words)
 
 
