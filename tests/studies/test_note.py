@@ -158,6 +158,9 @@ def test_the_note_on_turkiye(real, turkish, run, tmp_path):
     assert "no rank" in opening
     assert "has risen by 33 points since 2015, and shows no clear change since 2012" in opening
     assert "students in private schools scored 34 points lower" in opening
+    of_sectors = " ".join(page.sentences["Do private and public schools differ?"])
+    assert "The gap among students whose background is known" in of_sectors
+    assert "all students" not in of_sectors
     limits = " ".join(page.sentences[LIMITS])
     assert "measured for 2012, as too few" in limits and "each of 2012, 2015 and 2018" in limits
     assert {"SC01Q01", "SC013Q01TA"} <= {*page.cells["Checks on the methods"]}

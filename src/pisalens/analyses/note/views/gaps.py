@@ -53,6 +53,8 @@ class GapView:
     """A sentence on who is in the groups."""
     note: str = ""
     """What the table adds on whom it counts."""
+    counted: str = "all students"
+    """Whom the gap before background is of."""
 
     def gap_words(self, gap: Cell) -> str:
         if not gap.sign:
@@ -85,7 +87,7 @@ class GapView:
         if year == part.year and is_news:
             opening.append(changes_sentence("The gap", track, self.moved(track)))
         elif year == part.year:
-            changes = changes_sentence("The gap among all students", track, self.moved(track))
+            changes = changes_sentence(f"The gap among {self.counted}", track, self.moved(track))
         adjusted, after = [*self._after_background(part, year, gap)], Track.of(part, AFTER).known
         if year in after and after[year].sign != gap.sign:
             opening.append(adjusted[0].pop(0))
@@ -151,7 +153,7 @@ class GapView:
             means = {capitalised(who): own for who, own in self._means(part).items()}
             return draw_tracks(part, atlas, means, "Mean score")
         gaps = {
-            "Among all students": gap,
+            f"Among {self.counted}": gap,
             AMONG[AFTER]: Track.of(part, AFTER),
         }
         return draw_tracks(part, atlas, gaps, "Gap in score points", zero=True, has_values=False)
@@ -223,4 +225,5 @@ BY_SECTOR = GapView(
     "students in public schools",
     note="All columns count the students whose background is known. The gaps after accounting for "
     "it count those who have their like in the other sector.",
+    counted="students whose background is known",
 )
