@@ -1,6 +1,7 @@
 """Reading, and each statistic, beside svy and R's survey."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -19,8 +20,11 @@ from measure import (
     whole_cycle,
 )
 from peers import statistics_svy
+from polars_readstat import scan_readstat
 
 import pisalens
+from pisalens.data.archives import File
+from pisalens.data.readers.readstat import ReadstatSource
 
 FEATURES = {
     "mean": ("mean", ["math"], {}),
@@ -65,6 +69,21 @@ def reading():
         lead = ratio(peer.seconds, ours.seconds)
         row(label, ours.seconds, ours.gigabytes, peer.seconds, lead, *later)
     row("`--help`", process(*PISALENS, "--help", repeats=3).seconds, *[""] * 5)
+
+
+def spss():
+    """One pass over a large file, beside the library that reads the small ones."""
+    source = ReadstatSource(File(path := whole_cycle()))
+    names = list(source.variables)
+    header("Seconds for a pass", "pisalens", "polars-readstat", "Ratio")
+    for label, columns in (
+        ("1 column", ["ESCS"]),
+        ("Every tenth column", names[::10]),
+        ("Weights and scores", [name for name in names if re.match("W_|PV[0-9]+MATH", name)]),
+    ):
+        ours = call(lambda: source._read(columns, keep_codes=False))
+        scan = scan_readstat(path, preserve_order=True).select(columns)
+        row(label, ours, library := call(scan.collect), ratio(library, ours))
 
 
 def _after(program, first, second):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import polars as pl
 from polars_readstat import ScanReadstat, scan_readstat
@@ -17,10 +17,16 @@ from pisalens.data.readers.source import truncated
 from pisalens.data.readers.spss_codes import with_codes_undeclared
 from pisalens.language.variable import Code, Variable
 
+if TYPE_CHECKING:
+    from pisalens.data.readers.sav_columns import SavRows
+
 HEADER_BYTES = 2**24
 """More than the dictionary and first rows of any PISA .sav file."""
 SMALLEST_KEPT_FILE = 2**16
 """Even a school file's dictionary takes a while to parse, and a download has dozens."""
+LARGE_SAV = 2**27
+"""From this size on, `sav_columns` reads the rows. Below it, loading numba would cost the gain."""
+BATCH_ROWS = 16_384
 
 
 class _Entry(TypedDict, total=False):
@@ -60,9 +66,12 @@ class ReadstatSource(SlowSource):
         return self._head(columns)
 
     def batches(self, columns: Sequence[str], *, keep_codes: bool) -> Iterator[pl.DataFrame]:
+        if self._can_pick(columns):
+            yield from self._picked(columns, BATCH_ROWS, keep_codes)
+            return
         rows = 0
         with self._scan(columns, keep_codes, batch_size=2048) as scan:
-            for batch in scan.collect_batches(chunk_size=16_384):
+            for batch in scan.collect_batches(chunk_size=BATCH_ROWS):
                 rows += batch.height
                 yield batch
         self._check_rows(rows)
@@ -87,10 +96,36 @@ class ReadstatSource(SlowSource):
         return encode_tables([Described("", variables, metadata.get("row_count") or 0)])
 
     def _read(self, columns: Sequence[str], *, keep_codes: bool) -> pl.DataFrame:
+        if self._can_pick(columns):
+            (frame,) = self._picked(columns, self._rows, keep_codes)
+            return frame
         with self._scan(columns, keep_codes) as scan:
             frame = scan.collect()
         self._check_rows(frame.height)
         return frame
+
+    @cached_property
+    def _sav_rows(self) -> "SavRows | None":
+        if self.file.suffix != ".sav" or self.size < LARGE_SAV:
+            return None
+        from pisalens.data.readers.sav_columns import SavRows
+
+        with self._reading():
+            return SavRows.of(self.file.path(), self._reader)
+
+    def _can_pick(self, columns: Sequence[str]) -> bool:
+        places = self._sav_rows.places if self._sav_rows else {}
+        return bool(places) and all(self.variables[column].name in places for column in columns)
+
+    def _picked(
+        self, columns: Sequence[str], height: int, keep_codes: bool
+    ) -> Iterator[pl.DataFrame]:
+        assert self._sav_rows
+        variables = [self.variables[column] for column in columns]
+        with self._reading():
+            path = self.file.path()
+            for batch in self._sav_rows.batches(path, variables, height, keep_codes=keep_codes):
+                yield pl.DataFrame(dict(zip(columns, batch, strict=True)))
 
     def _head(self, columns: Sequence[str]) -> pl.DataFrame:
         with self._reading():
@@ -117,7 +152,7 @@ class ReadstatSource(SlowSource):
 
 def _variable(entry: _Entry) -> Variable:
     codes = entry.get("missing_doubles") or []
-    ranges = [(codes[0], codes[1])] if entry.get("missing_range") else []
+    ranges = [(min(codes[:2]), max(codes[:2]))] if entry.get("missing_range") else []
     is_text = str(entry.get("type")).startswith(("Str", "Char"))
     labels = entry.get("value_labels") or {}
     return Variable(
