@@ -2,6 +2,8 @@
 
 A survey gives one set of weights to a whole class or stratum of a school, so a country has about a
 twentieth as many sets as students. Adding up each set's students first spares most of the work.
+
+Sums over students use `np.dot`: with `@`, a product with few cells makes all other threads wait.
 """
 
 from collections.abc import Iterator, Sequence
@@ -134,10 +136,11 @@ class Weights:
         """The weighted sum of each row of values, shaped (rows, weights)."""
         if self.are_shared:
             order, starts, sets = self._runs
-            return np.add.reduceat(values.take(order, axis=1), starts, axis=1, dtype=float) @ sets
+            by_set = np.add.reduceat(values.take(order, axis=1), starts, axis=1, dtype=float)
+            return np.asarray(np.dot(by_set, sets))
         found = np.zeros((len(values), self.count))
         for part, own in self._parts(len(values)):
-            found += values[:, part].astype(float, copy=False) @ own
+            found += np.dot(values[:, part].astype(float, copy=False), own)
         return found
 
     @cached_property
@@ -161,11 +164,11 @@ class Weights:
         if self.are_shared:
             order, starts, sets = self._runs
             right = right.take(order, axis=1)
-            sums = [np.add.reduceat(right * row[order], starts, axis=1) @ sets for row in left]
-            return np.array(sums).transpose(2, 0, 1)
+            by_set = [np.add.reduceat(right * row[order], starts, axis=1) for row in left]
+            return np.dot(np.vstack(by_set), sets).T.reshape(-1, len(left), len(right))
         found = np.zeros((len(left) * len(right), self.count))
         for part, own in self._parts(len(found)):
-            found += (left[:, None, part] * right[:, part]).reshape(len(found), -1) @ own
+            found += np.dot((left[:, None, part] * right[:, part]).reshape(len(found), -1), own)
         return found.T.reshape(-1, len(left), len(right))
 
     def grams(self, x: Floats) -> Floats:
@@ -174,16 +177,16 @@ class Weights:
         if self.are_shared:
             order, starts, sets = self._runs
             x = x.take(order, axis=1)
-            sums = [np.add.reduceat(x[n:] * x[n], starts, axis=1) @ sets for n in range(len(x))]
-            return np.vstack(sums)[mirrored].transpose(2, 0, 1)
+            by_set = [np.add.reduceat(x[n:] * x[n], starts, axis=1) for n in range(len(x))]
+            return np.dot(np.vstack(by_set), sets)[mirrored].transpose(2, 0, 1)
         if self.count <= min(len(x), FEW_WEIGHTS):
-            return np.array([(x * weight) @ x.T for weight in self.by_student.T])
+            return np.array([np.dot(x * weight, x.T) for weight in self.by_student.T])
         found = np.zeros((mirrored.max() + 1, self.count))
         for part, own in self._parts(len(x) ** 2):
             each = np.empty((len(found), len(own)))
             for n, start in enumerate(mirrored.diagonal().tolist()):
                 np.multiply(x[n:, part], x[n, part], out=each[start : start + len(x) - n])
-            found += each @ own
+            found += np.dot(each, own)
         return found[mirrored].transpose(2, 0, 1)
 
     def _parts(self, rows: int) -> Iterator[tuple[slice, Floats]]:

@@ -82,9 +82,9 @@ def term_direction(basis: Basis, term: int, weights: Floats | Weights) -> Floats
 
 def inverses(grams: Floats) -> Floats:
     """NaN for those that are singular, as when a replicate drops a whole category."""
-    identity = np.eye(grams.shape[1])
-    usable = np.asarray(np.isfinite(grams).all(axis=(1, 2), keepdims=True))
-    usable &= np.linalg.eigvalsh(np.where(usable, grams, identity))[:, :1, None] > 1e-11
+    identity = np.eye(grams.shape[-1])
+    usable = np.asarray(np.isfinite(grams).all(axis=(-2, -1), keepdims=True))
+    usable &= np.linalg.eigvalsh(np.where(usable, grams, identity))[..., :1, None] > 1e-11
     return np.where(usable, np.linalg.inv(np.where(usable, grams, identity)), np.nan)
 
 

@@ -11,7 +11,7 @@ from pisalens.design.weights import Weights
 MOST_STEPS = 60
 LONGEST_STEP = 3.0
 """In log-odds. Newton's step overshoots where one of many categories holds most students."""
-CELLS_AT_ONCE, CELLS_IN_CACHE = 2**22, 2**16
+CELLS_AT_ONCE, CELLS_IN_CACHE = 2**22, 2**18
 MOST_QUICK_STEPS = 12
 SETTLED = 1e-8
 """After a quick step this short, a far smaller error is left."""
@@ -38,8 +38,8 @@ def fit_multinomial(basis: Basis, chosen: Floats, weights: Weights) -> Floats:
 
 def chances(log_odds: Floats) -> Floats:
     """From log-odds against the reference, shaped (..., the other categories, students)."""
-    odds = np.minimum(log_odds, 600)
-    np.exp(odds, out=odds)
+    # Looking for odds that would overflow is far quicker than capping them all.
+    odds = np.exp(log_odds if log_odds.max() <= 600 else np.minimum(log_odds, 600))
     odds /= 1 + (odds.sum(axis=-2, keepdims=True) if odds.shape[-2] > 1 else odds)
     return np.asarray(odds)
 
@@ -65,7 +65,7 @@ def _from_nearby(x: Floats, chosen: Floats, weights: Weights, start: Floats) -> 
         for own in (left[at : at + stride] for at in range(0, len(left), stride)):
             expected = chances((fits[own].reshape(-1, terms) @ x).reshape(len(own), categories, -1))
             expected *= by_weight[own, None]
-            sums = expected.reshape(-1, x.shape[1]) @ x.T
+            sums = np.dot(expected.reshape(-1, x.shape[1]), x.T)
             gradient = observed[own] - sums.reshape(len(own), -1)
             last, plain = step[own], times(inverse[own], gradient)
             along = last / np.vecdot(last, last - plain)[:, None]

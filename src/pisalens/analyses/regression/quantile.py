@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import qr
 
 from pisalens.analyses.regression.fitting import Basis, inverses
 from pisalens.analyses.regression.simplex import descend_each
@@ -76,8 +75,13 @@ def _first_corners(problem: _Problem) -> NDArray[np.intp]:
     """Students near the quantile of the least-squares residuals, whose terms span a plane."""
     distances = np.abs(problem.y - np.quantile(problem.y, problem.share))
     closeness = (problem.by_student[:, 0] > 0) / (distances + 0.05)
-    _, order = qr(problem.x * closeness, mode="r", pivoting=True, check_finite=False)
-    return np.asarray(order[: len(problem.x)], np.intp)
+    apart, corners = problem.x * closeness, []
+    for _ in problem.x:
+        # Each next corner lies farthest from what those before it span.
+        squares = np.einsum("ti,ti->i", apart, apart)
+        corners.append(corner := squares.argmax())
+        apart -= np.outer(apart[:, corner] / squares[corner], apart[:, corner] @ apart)
+    return np.array(corners)
 
 
 def _from_plane(
@@ -91,7 +95,7 @@ def _from_plane(
     pulls[start] = 0
     # The full weight alone is solved first, and needs no sums under the others.
     weights = problem.by_student if fits.any() else problem.by_student[:, :1]
-    pull = ((x * pulls) @ weights).T[fits]
+    pull = np.dot(x * pulls, weights).T[fits]
     # A plane moves most at students whose terms are unusual.
     distances = np.abs(residuals) / problem.lengths
     distances[start] = -1
