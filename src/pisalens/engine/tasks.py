@@ -94,26 +94,36 @@ def run_tasks(
     scheduler: str | None = None,
 ) -> dict[Name, Outcome | Failure]:
     """Give each task's result, or its `Failure`. Tasks that an earlier run finished are kept."""
-    cores = core_count(jobs)
-    results: dict[Name, Outcome | Failure] = {}
-    folder = cache_folder()
-    places = _places(tasks, folder) if folder else {}
+    results = dict(finish_tasks(tasks, label, jobs, scheduler))
+    return {name: results[name] for name in tasks}
+
+
+def finish_tasks(
+    tasks: Mapping[Name, Task[Outcome]],
+    label: str,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Generator[tuple[Name, Outcome | Failure], None, None]:
+    """As `run_tasks`, but give each result when it is there. Closing this stops the workers."""
+    cores, folder = core_count(jobs), cache_folder()
+    places, pending = _places(tasks, folder) if folder else {}, dict(tasks)
     for name, place in places.items():
         # A checkpoint that is absent or unreadable is simply computed again.
         if (kept := recall(place)) is not None:
             with suppress(Exception):
-                results[name] = cast(Outcome, pickle.loads(kept))
-    pending = {name: task for name, task in tasks.items() if name not in results}
+                outcome = cast(Outcome, pickle.loads(kept))
+                del pending[name]
+            if name not in pending:
+                yield name, outcome
     if pending:
         outcomes = _outcomes(pending, cores, scheduler)
         # Closing stops the workers at once, even if a notebook holds on to the traceback.
         with progress(label, len(pending)) as advance, closing(outcomes):
             for name, result in outcomes:
-                results[name] = result
                 if name in places and not isinstance(result, Failure):
                     keep(places[name], pickle.dumps(result))
                 advance(1)
-    return {name: results[name] for name in tasks}
+                yield name, result
 
 
 def _outcomes(

@@ -11,15 +11,14 @@ from pisalens.analyses.predictors.countries import Country, Plan
 from pisalens.analyses.predictors.performance import confusion_rows, interval, performance_rows, r2
 from pisalens.analyses.predictors.score.tables import Attributions, without_negatives
 from pisalens.analyses.predictors.what_if import balanced_curves, population_curves
-from pisalens.analyses.study import TableRow, table
+from pisalens.analyses.study import RowsByTable, TableRow, table
 from pisalens.design.estimate import Estimate
 from pisalens.design.pooling import Floats
 from pisalens.engine.estimates import AVERAGE
 
 
-def model_tables(
-    countries: Sequence[Country], plan: Plan, pool_of: Sequence[str]
-) -> dict[str, pl.DataFrame]:
+def country_rows(country: Country, plan: Plan) -> RowsByTable:
+    """Give the rows that need no other country."""
     settings = plan.settings
     by_model: dict[str, Callable[[Country, str], Iterable[TableRow]]] = {
         "importance": _importance,
@@ -42,20 +41,25 @@ def model_tables(
     else:
         by_model["what_if"] = population_curves if settings.population else balanced_curves
         by_model["confusion"] = partial(confusion_rows, settings=settings)
-    tables = {
-        name: table(
-            [
-                {"country": country.code, "model": model, **row}
-                for country in countries
-                for model in plan.models
-                for row in make(country, model)
-            ]
-        )
+    rows: RowsByTable = {
+        name: [
+            {"country": country.code, "model": model, **row}
+            for model in plan.models
+            for row in make(country, model)
+        ]
         for name, make in by_model.items()
-    } | {
-        name: table([{"country": each.code, **row} for each in countries for row in make(each)])
-        for name, make in by_country.items()
     }
+    for name, make_all in by_country.items():
+        rows[name] = [{"country": country.code, **row} for row in make_all(country)]
+    return rows
+
+
+def model_tables(
+    countries: Sequence[Country], rows: Sequence[RowsByTable], plan: Plan, pool_of: Sequence[str]
+) -> dict[str, pl.DataFrame]:
+    """Join the countries' own rows, and add the tables that compare them."""
+    settings = plan.settings
+    tables = {name: table([row for own in rows for row in own[name]]) for name in rows[0]}
     is_difference = pl.col("variables") == "top - all"
     performance = table([*performance_rows(countries, settings, pool_of)])
     top = tables["importance"].filter(pl.col("rank") <= settings.top, pl.col("estimate") > 0)

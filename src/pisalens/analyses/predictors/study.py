@@ -1,20 +1,18 @@
 """`predictors`: study 1 from the data to its tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
-from itertools import islice
-from typing import NamedTuple
 
 import polars as pl
 
-from pisalens.analyses.predictors.countries import Country, Fit, Plan, gather, prepare
+from pisalens.analyses.predictors.all_countries import fit_all, prepare_all, samples_of
+from pisalens.analyses.predictors.countries import Country, Plan
 from pisalens.analyses.predictors.fitted import FittedModel, Predictor
-from pisalens.analyses.predictors.likeness.study import Likeness, background_indicators
+from pisalens.analyses.predictors.likeness.study import Likeness
 from pisalens.analyses.predictors.models import Candidate
 from pisalens.analyses.predictors.models.choosing import choose_models
-from pisalens.analyses.predictors.problem import Scored
 from pisalens.analyses.predictors.profiles import build_profiles
 from pisalens.analyses.predictors.request import Predictors
 from pisalens.analyses.predictors.results import model_tables
@@ -24,23 +22,20 @@ from pisalens.analyses.predictors.selection import (
     choose_variables,
 )
 from pisalens.analyses.predictors.settings import PredictorSettings
-from pisalens.analyses.study import complete_cases, design_notes, main_score, table
+from pisalens.analyses.study import design_notes, main_score, table
 from pisalens.analyses.trees.indicators import indicator_values
-from pisalens.cores import map_on_threads
 from pisalens.data.dataset import Dataset
-from pisalens.data.keys import COUNTRY
 from pisalens.data.scope import DataScope
 from pisalens.data.withheld import withheld_notes
 from pisalens.engine.request import Running
-from pisalens.engine.sample import Sample, condition, samples_where
-from pisalens.engine.tasks import Task, meanwhile, run_tasks
+from pisalens.engine.sample import condition
+from pisalens.engine.tasks import meanwhile
 from pisalens.errors import UnsupportedError, check_range, listing
 from pisalens.language.nodes import split_expressions
-from pisalens.language.variable import Variable, stored_behind
+from pisalens.language.variable import stored_behind
 from pisalens.present.results import Study
 
 SCORE_VIEWS = "pisalens.analyses.predictors.score.views:VIEWS"
-COUNTRIES_AT_ONCE = 16
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -142,7 +137,7 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
             "to none to split by student, which overstates accuracy."
         )
 
-    prepared, tasks, own_indicators, more = _prepare_all(data, plan, where, running.jobs)
+    prepared, tasks, own_indicators, more = prepare_all(data, plan, where, running.jobs)
     notes += more
     if groups is not None and len(prepared) > 2:
         check_range("groups", groups, 1, len(prepared))
@@ -153,27 +148,20 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
     likeness = Likeness(
         request,
         [country.code for country in prepared],
-        lambda: (sample for sample, _ in _samples(data, plan, where)),
+        lambda: (sample for sample, _ in samples_of(data, plan, where)),
         score,
         chosen,
         known_indicators,
     )
     # The intervals take SciPy.
     with likeness.beside_tasks(), meanwhile(partial(import_module, "scipy.special")):
-        results = run_tasks(
-            tasks, f"Fitting models for {score.title.lower()}", running.jobs, running.scheduler
-        )
-    tasks.clear()  # Here and in `gather`, what is done with makes room for the tables.
-    countries = []
-    for country in prepared:
-        try:
-            countries.append(gather(country, plan.models, results))
-        except UnsupportedError as error:
-            notes.append(f"{country.code} is left out of the predictors: {error}.")
+        countries, rows, more = fit_all(prepared, tasks, plan, running)
+    tasks.clear()  # They make room for the tables.
+    notes += more
     if not countries:
         raise UnsupportedError(" ".join(["No country can be analysed.", *notes[-3:]]))
 
-    tables = model_tables(countries, plan, data.pool)
+    tables = model_tables(countries, rows, plan, data.pool)
     tables["sample"] = table([country.description for country in countries])
     notes += _country_notes(countries, plan)
     notes += withheld_notes(data, stored_behind([score]), (country.code for country in countries))
@@ -201,34 +189,6 @@ def predictors(request: Predictors, data: Dataset, running: Running) -> Predicto
     )
 
 
-class _Prepared(NamedTuple):
-    countries: list[Country]
-    tasks: dict[Fit, Task[Scored]]
-    indicators: list[tuple[str, str, float]]
-    notes: list[str]
-
-
-def _prepare_all(data: Dataset, plan: Plan, where: Variable | None, jobs: int | None) -> _Prepared:
-    def prepare_one(given: tuple[Sample, int]) -> _Prepared:
-        sample, everyone = given
-        try:
-            country, tasks = prepare(sample, plan, everyone)
-        except UnsupportedError as error:
-            note = f"{sample.country} is left out of the predictors: {error}."
-            return _Prepared([], {}, [], [note])
-        return _Prepared([country], tasks, background_indicators(data, sample), [])
-
-    found, samples = _Prepared([], {}, [], []), _samples(data, plan, where)
-    # A few at a time, since each sample holds all its replicate weights.
-    while some := [*islice(samples, COUNTRIES_AT_ONCE)]:
-        for own in map_on_threads(prepare_one, some, jobs):
-            found.countries.extend(own.countries)
-            found.tasks.update(own.tasks)
-            found.indicators.extend(own.indicators)
-            found.notes.extend(own.notes)
-    return found
-
-
 def _fitted_models(country: Country, plan: Plan) -> dict[str, FittedModel]:
     lean, models = replace(country, sums={}, splits=[], cells=[], explained={}), {}
     for name, candidate in plan.models.items():
@@ -244,36 +204,6 @@ def _train(
     from pisalens.analyses.predictors.final_fit import train_on_all
 
     return train_on_all(country, name, candidate, settings, seed)
-
-
-def _samples(data: Dataset, plan: Plan, where: Variable | None) -> Iterator[tuple[Sample, int]]:
-    """Give each country's students to analyse, and how many it has in all."""
-    extras = [
-        data.variable(name) for name in ("sex", data.layout.background or "") if data.has(name)
-    ]
-    needed = [plan.score, *plan.variables, *extras]
-    frame = data.read([v.name for v in stored_behind(needed)] + data.design_columns)
-    everyone = data.headcounts
-    if plan.settings.missing == "drop":
-        gaps = _system_missing(data, plan.variables).with_columns(frame[COUNTRY])
-        # A question that a country did not ask costs it the variable, not all of its students.
-        asked = pl.exclude(COUNTRY).mean().over(COUNTRY) < 0.95
-        complete = gaps.select(~pl.any_horizontal(pl.exclude(COUNTRY) & asked)).to_series()
-        data = data.with_rows(complete)
-    for sample in samples_where(data, needed, where):
-        yield complete_cases(sample, [plan.score]), everyone[sample.country]
-
-
-def _system_missing(data: Dataset, variables: Sequence[Variable]) -> pl.DataFrame:
-    """A computed variable counts where it has no value and one of its inputs holds nothing."""
-    stored = data.system_missing(variable.name for variable in stored_behind(variables))
-    computed = DataScope(data).frame(variables)
-    gaps = {}
-    for variable in variables:
-        inputs = [column for each in stored_behind([variable]) for column in each.columns]
-        is_empty = computed[variable.columns[0]].is_null().to_numpy()
-        gaps[variable.name] = is_empty & stored[inputs].to_numpy().any(axis=1)
-    return pl.DataFrame(gaps)
 
 
 def _country_notes(countries: list[Country], plan: Plan) -> list[str]:
