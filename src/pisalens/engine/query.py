@@ -21,6 +21,7 @@ from pisalens.engine.groups import Codes, cells, grouping
 from pisalens.engine.legend import Legend, marked_notes
 from pisalens.engine.sample import Sample, Where, checked_cases, condition, is_small, sample_of
 from pisalens.errors import UnsupportedError, listing
+from pisalens.garbage import reuse_freed_arrays
 from pisalens.language.variable import Code, Variable, pv_count, stored_behind, with_inputs
 
 ONE_PV = "one plausible value, so no imputation variance"
@@ -96,6 +97,7 @@ class Query:
         """Apply a kernel to the students who have a value for each of the variables."""
         data, needed = self.data, [*variables, *self.selectors]
         builders = checked_cases(data, needed)
+        reuse_freed_arrays()
         found = map_on_threads_if_slow(
             lambda build: self._country(build(), kernel, variables), builders.values(), self.jobs
         )

@@ -24,6 +24,7 @@ from pisalens.data.dataset import Dataset
 from pisalens.data.points import POINTS
 from pisalens.engine.estimates import Row
 from pisalens.errors import UnsupportedError, listing
+from pisalens.garbage import reuse_freed_arrays
 from pisalens.language.variable import Variable
 from pisalens.progress import progress
 
@@ -100,6 +101,7 @@ def compare_cycle(
 def _all_rows(
     tabulation: Tabulation, countries: list[CountryStudents], jobs: int | None
 ) -> tuple[RowsByTable, list[Tabulated]]:
+    reuse_freed_arrays()
     in_pool = [students for students in countries if students.in_pool]
     everyone, weight = (
         tabulation.together(in_pool),
