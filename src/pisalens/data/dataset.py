@@ -8,6 +8,7 @@ from typing import TypedDict
 import polars as pl
 
 from pisalens.data.aliases import IMMIGRANT
+from pisalens.data.background import background_notes
 from pisalens.data.codebook import build_codebook
 from pisalens.data.column_reader import ColumnReader, CountryChoice, table_notes
 from pisalens.data.column_store import ColumnStore
@@ -24,12 +25,13 @@ from pisalens.data.pooling_checks import check_one_country
 from pisalens.data.roster import ROW
 from pisalens.data.scope import QUARTER, DataScope
 from pisalens.data.table import Table
+from pisalens.data.teacher_rows import join_for
 from pisalens.data.teachers import Teachers
 from pisalens.data.unused import Unused
 from pisalens.design.facts import Respondents
 from pisalens.design.methods import STORED_WEIGHTS, Design
 from pisalens.errors import InputError, UnsupportedError, listing
-from pisalens.language.definitions import Definitions, names_behind, parse_definitions
+from pisalens.language.definitions import Definitions, parse_definitions
 from pisalens.language.nodes import split_expressions
 from pisalens.language.variable import Variable, stored_behind, with_inputs
 
@@ -167,26 +169,8 @@ class Dataset:
         own = [note for column in columns for note in column.notes]
         own += [v.derivation.note for v in used if v.derivation and v.derivation.note]
         if any(variable.name == QUARTER for variable in used):
-            own += self.background_notes
+            own += background_notes(self)
         return tuple(dict.fromkeys([*self.notes, *own]))
-
-    @property
-    def background_notes(self) -> tuple[str, ...]:
-        """What a reader of results by background must know, if it is not the survey's index."""
-        name, usual = self.layout.background, self.cycle.columns.background
-        if not name or not self.cycle.year:
-            return ()
-        index = self.variable(name)
-        notes = []
-        if name != usual:
-            notes.append(f"The data lack {usual}, so background is {name} ({index.title}).")
-        if len(index.categories) > 1:
-            notes.append(
-                f"Background is one question ({index.title}), with {len(index.categories)} "
-                "answers. Those who gave the same answer are shared out between quarters, and "
-                "gaps do not compare with those by a finer index."
-            )
-        return tuple(notes)
 
     @cached_property
     def sizes(self) -> Mapping[str, int]:
@@ -369,21 +353,16 @@ class Dataset:
             texts: Names and expressions. A score among them says which subject's teachers count.
             selectors: Those that only group or select. Their scores count if the texts have none.
         """
-        if not (teachers := self.teachers):
+        if not (joined := join_for(self, texts, selectors)):
             return self
-        words = names_behind([*texts, *selectors], self.definitions)
-        unknown = [word for word in words if not DataScope(self).has(word)]
-        has_their_weight = self.options.column_for("weight") in teachers.facts.weights
-        if not (self.layout.teacher or has_their_weight or any(map(teachers.has, unknown))):
-            return self
-        subject = teachers.subject_of(words, names_behind(texts, self.definitions))
-        contents = teachers.linked(subject)
-        linked = replace(self, contents=contents, _store=self._store.with_contents(contents))
-        notes = [note for note in self.opening_notes if note != teachers.waiting_note]
-        if not self.layout.teacher and (absent := teachers.unlinked(contents, self.countries)):
-            notes.append(f"Left out, for want of a link file: {listing(absent, len(absent))}.")
-        split = teachers.note(subject)
-        return replace(linked, opening_notes=(*notes, split), weight_note=split, teachers=None)
+        return replace(
+            self,
+            contents=joined.contents,
+            _store=self._store.with_contents(joined.contents),
+            opening_notes=(*joined.notes, joined.weight_note),
+            weight_note=joined.weight_note,
+            teachers=None,
+        )
 
     def with_cycle(self, cycle: Cycle) -> "Dataset":
         """The same values under another cycle's conventions, such as its proficiency levels.

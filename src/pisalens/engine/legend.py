@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pisalens.data.background import background_notes
 from pisalens.data.dataset import Dataset
 from pisalens.data.scope import QUARTER, DataScope
 from pisalens.engine.notes import AnalystNote
@@ -54,5 +55,5 @@ NO_LEGEND = Legend()
 def marked_notes(data: Dataset, used: Sequence[Variable]) -> tuple[str, ...]:
     """The data's notes on some variables, with those on reading the files marked as such."""
     assumed = (each.derivation.note for each in with_inputs(used) if each.derivation)
-    others = {*assumed, *data.background_notes, data.weight_note}
+    others = {*assumed, *background_notes(data), data.weight_note}
     return tuple(note if note in others else AnalystNote(note) for note in data.notes_on(used))

@@ -16,6 +16,7 @@ from pisalens.analyses.equity.inclusion import (
 )
 from pisalens.analyses.moments import Mean
 from pisalens.analyses.statistic import OfVariable
+from pisalens.data.background import background_notes
 from pisalens.data.keys import COUNTRY, WEIGHT
 from pisalens.data.scope import QUARTER
 from pisalens.design.pooling import Floats
@@ -61,7 +62,7 @@ class Equity(OfVariable):
         found = inclusion.filled_in(found, BETWEEN_SCHOOLS, score)
         found = inclusion.filled_in(found, SOCIAL_INCLUSION, index)
         found = query.with_average(_with_means(found, Mean(variable=self.text).estimate(plain)))
-        notes = (*query.data.background_notes, *_unknown_background(query, index), inclusion.note)
+        notes = (*background_notes(query.data), *_unknown_background(query, index), inclusion.note)
         return replace(found, notes=(*found.notes, *notes))
 
 
