@@ -1,5 +1,11 @@
 """The quick pass over large SPSS files, against polars-readstat."""
 
+import bz2
+import gzip
+import lzma
+import struct
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pyreadstat
@@ -114,3 +120,39 @@ def test_a_truncated_file_is_refused_though_the_wanted_cells_are_there(tmp_path,
     monkeypatch.setattr(readstat, "LARGE_SAV", 0)
     with pytest.raises(InputError, match="truncated"):
         ReadstatSource(File(tmp_path / "a.sav")).read(["COLUMN_0"])
+
+
+def with_row_count(path, count):
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<i", content, 80, count)
+    if (wide := content.find(struct.pack("<4i", 7, 16, 8, 2))) > 0:
+        struct.pack_into("<q", content, wide + 24, count)
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("count", "smallest", "cause"),
+    [(49, 0, "more than its 49 rows"), (-1, 0, "does not say"), (-1, 10**9, "does not say")],
+)
+def test_a_wrong_or_absent_number_of_rows_is_named(tmp_path, monkeypatch, count, smallest, cause):
+    write_sav(pl.DataFrame(np.random.default_rng(0).random((50, 3))), [], tmp_path / "a.sav")
+    with_row_count(tmp_path / "a.sav", count)
+    monkeypatch.setattr(readstat, "LARGE_SAV", smallest)
+    with pytest.raises(InputError, match=cause):
+        ReadstatSource(File(tmp_path / "a.sav")).read(["COLUMN_1"])
+
+
+@pytest.mark.parametrize("smallest", [0, 10**9])
+@pytest.mark.parametrize("name", ["a.sav.gz", "A.SAV.BZ2", "a.sav.xz", "a.dta.gz"])
+def test_a_compressed_file_reads_as_the_plain_one(tmp_path, monkeypatch, name, smallest):
+    frame = pl.DataFrame({"A": [1.5, None, 3], "B": ["x", "y", "z"]})
+    write = (
+        pyreadstat.write_dta if "dta" in name else partial(pyreadstat.write_sav, row_compress=True)
+    )
+    write(frame.to_pandas(), str(tmp_path / "plain"))
+    packer = {"gz": gzip, "BZ2": bz2, "xz": lzma}[name.split(".")[-1]]
+    (tmp_path / name).write_bytes(packer.compress((tmp_path / "plain").read_bytes()))
+    monkeypatch.setattr(readstat, "LARGE_SAV", smallest)
+    source = ReadstatSource(File(tmp_path / name))
+    assert_frame_equal(source.head(["A", "B"]), frame)
+    assert_frame_equal(source.read(["A", "B"]), frame)

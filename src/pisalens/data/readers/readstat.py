@@ -15,6 +15,7 @@ from pisalens.data.readers.keeping import Keeper
 from pisalens.data.readers.slow_source import SlowSource
 from pisalens.data.readers.source import truncated
 from pisalens.data.readers.spss_codes import with_codes_undeclared
+from pisalens.errors import InputError
 from pisalens.language.variable import Code, Variable
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ SMALLEST_KEPT_FILE = 2**16
 LARGE_SAV = 2**27
 """From this size on, `sav_columns` reads the rows. Below it, loading numba would cost the gain."""
 BATCH_ROWS = 16_384
+UNKNOWN = b"\xff" * 4
+"""An SPSS header's number of rows, where it is -1."""
 
 
 class _Entry(TypedDict, total=False):
@@ -88,7 +91,8 @@ class ReadstatSource(SlowSource):
         return ScanReadstat(self._header_path(), data=self._start, preserve_order=True)
 
     def _header_path(self) -> str:
-        return self.name if self._start else str(self.file.path())
+        """The library tells the format by the suffix, also of bytes that it is handed."""
+        return self.file.stem + self.file.suffix if self._start else str(self.file.path())
 
     def _describe(self) -> bytes:
         metadata = self._reader.metadata
@@ -106,7 +110,7 @@ class ReadstatSource(SlowSource):
 
     @cached_property
     def _sav_rows(self) -> "SavRows | None":
-        if self.file.suffix != ".sav" or self.size < LARGE_SAV:
+        if self.file.suffix != ".sav" or self.file.path().stat().st_size < LARGE_SAV:
             return None
         from pisalens.data.readers.sav_columns import SavRows
 
@@ -145,6 +149,15 @@ class ReadstatSource(SlowSource):
             yield scan.select(self._select(columns))
 
     def _check_rows(self, rows: int) -> None:
+        if (
+            not rows
+            and self.file.suffix in (".sav", ".zsav")
+            and self.file.start(84)[80:] == UNKNOWN
+        ):
+            raise InputError(
+                f"{self.name} does not say how many rows it holds, as some programs leave that "
+                "out. Open it in SPSS, PSPP or R, and save it again."
+            )
         # A truncated SAS file reads short without an error.
         if rows < self._rows:
             raise truncated(self.name, f"it holds {rows:,} of its {self._rows:,} rows")

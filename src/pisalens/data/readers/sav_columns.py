@@ -90,6 +90,9 @@ class SavRows:
                     zip(ordered, cursor.take(min(height, self.count - first)), strict=True)
                 )
                 yield [self._column(variable, cells, keep_codes) for variable in variables]
+            # Damage that shifts the cells shows only here, or as an early end.
+            if cursor.has_more():
+                raise ValueError(f"it holds more than its {self.count:,} rows")
 
     def _column(self, variable: Variable, cells: dict[int, Words], keep_codes: bool) -> pl.Series:
         place = self.places[variable.name]
@@ -118,20 +121,27 @@ class _Cursor:
         columns: list[Words] = [np.empty(rows, np.uint64) for _ in range(self._count)]
         height = max(CELLS_AT_ONCE // self._count, 64)
         for first in range(0, rows, height):
-            for column, part in zip(columns, self._next(min(height, rows - first)), strict=True):
+            parts = np.empty((self._count, min(height, rows - first)), np.uint64)
+            if not self._fill(parts):
+                raise EOFError("it ends before its last row")
+            for column, part in zip(columns, parts, strict=True):
                 column[first : first + height] = part
         return columns
 
-    def _next(self, rows: int) -> Words:
-        out = np.empty((self._count, rows), np.uint64)
+    def has_more(self) -> bool:
+        """Whether any cell follows the last row that was taken. No more can be taken then."""
+        self._place[2] = 0
+        return self._fill(np.empty((1, 1), np.uint64))
+
+    def _fill(self, out: Words) -> bool:
         self._place[0] = 0
         while (used := pick(self._words, self._meanings, self._cycle, self._place, out)) >= 0:
             self._words = self._words[used:]
-            if self._place[0] == rows:
-                return out
+            if self._place[0] == out.shape[1]:
+                return True
             if not self._refill():
                 break
-        raise EOFError("it ends before its last row")
+        return False
 
     def _refill(self) -> bool:
         left = len(self._words)
