@@ -17,6 +17,7 @@ from pisalens.analyses.predictors.features import encode, encoding_of
 from pisalens.analyses.predictors.importance import right_when_moved_together, right_when_permuted
 from pisalens.analyses.predictors.models import make_model
 from pisalens.analyses.predictors.models.base import Fitted
+from pisalens.analyses.predictors.models.losses import Loss
 from pisalens.analyses.predictors.refitting import refits, without_answers, without_gaps
 from pisalens.analyses.predictors.selection import choose_variables
 from pisalens.analyses.predictors.weighing import ordered_pairs
@@ -69,6 +70,19 @@ def test_logistic_regression_matches_scikit_learn_along_the_path(problem):
         expected = theirs.fit(train.x.astype(float), labels[1]).decision_function(test.x)
         differences = np.abs(fitted.scores(test)[1] - expected)
         assert np.quantile(differences, 0.99) < 0.005
+
+
+def test_logistic_regression_settles_as_soon_in_a_large_country(problem, monkeypatch):
+    train, labels, test, _ = problem
+    evaluate, passes = Loss.evaluate, []
+    monkeypatch.setattr(Loss, "evaluate", lambda *given: passes.append(1) or evaluate(*given))
+    # Thirty copies of each student are the same problem as thirty times the C.
+    copies = np.tile(np.argsort(labels[0]), 30)
+    *_, fitted = fit("lr", [{"C": 0.1}, {"C": 30}], train.take(copies), labels[:, copies])
+    theirs = LogisticRegression(C=900, class_weight="balanced", solver="newton-cholesky", tol=1e-10)
+    expected = theirs.fit(train.x.astype(float), labels[1]).decision_function(test.x)
+    assert np.quantile(np.abs(fitted.scores(test)[1] - expected), 0.99) < 0.005
+    assert len(passes) < 100
 
 
 def assert_close(ours, theirs, tolerance):

@@ -1,6 +1,7 @@
 """L-BFGS for many convex problems at once, each of which stops when it is settled."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,18 @@ Precondition = Callable[[Floats, Positions], Floats]
 """It multiplies some problems' slopes by a guess at the inverse of their curvature."""
 
 
+class Rounding(NamedTuple):
+    """How far single precision may put off a loss, and the gain that a step promises."""
+
+    loss: float
+    gain: float
+
+
 class Descent:
     def __init__(
-        self, evaluate: Evaluate, precondition: Precondition, start: Floats, rounding: float
+        self, evaluate: Evaluate, precondition: Precondition, start: Floats, rounding: Rounding
     ) -> None:
-        """`start` has a row for each problem. A loss may be off by the `rounding`."""
+        """`start` has a row for each problem."""
         self.coefficients = start.copy()
         self._evaluate, self._precondition, self._rounding = evaluate, precondition, rounding
         self._steps, self._changes = np.empty((2, len(start), REMEMBERED, start.shape[1]))
@@ -29,7 +37,7 @@ class Descent:
     def run(self, problems: Positions, most_steps: int, settled: float) -> Positions:
         """Descend until a step would gain less than `settled`. Give the problems that are not."""
         loss, slope = self._evaluate(self.coefficients[problems], problems)
-        length = np.ones(len(problems))
+        length, settled = np.ones(len(problems)), max(settled, self._rounding.gain)
         for _ in range(most_steps):
             step = -length[:, None] * self._inverse_times(slope, problems)
             is_open = -np.einsum("pc,pc->p", step, slope) >= settled
@@ -42,7 +50,7 @@ class Descent:
             new_loss, new_slope = self._evaluate(tried, problems)
             _remember(self._steps, self._changes, self._taken, problems, step, new_slope - slope)
             # A problem whose step overshot stays where it was, and tries a shorter one.
-            better = new_loss < loss + self._rounding
+            better = new_loss < loss + self._rounding.loss
             self.coefficients[problems[better]] = tried[better]
             slope[better], loss[better] = new_slope[better], new_loss[better]
             length = np.where(better, 1, length / 4)

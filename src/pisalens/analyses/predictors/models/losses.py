@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from pisalens.analyses.predictors.encoding import CodedStudents, Singles
 from pisalens.analyses.predictors.models.base import FITS, Labels, Linear, compiled, decay
-from pisalens.analyses.predictors.models.descent import Precondition
+from pisalens.analyses.predictors.models.descent import Precondition, Rounding
 from pisalens.design.pooling import Floats, Positions
 from pisalens.lanes import Lanes, aligned, load, padded, spread, store, where, widened
 
@@ -43,7 +43,8 @@ class Loss:
         self._values = levels[self._levels, self._columns]
         self.outcomes, self.problems = len(labels), np.arange(len(path) * len(labels))
         self.penalties = np.outer(1 / np.array(path), np.append(np.ones(len(self._centre)), 0))
-        self.rounding = 1e-5 * len(students) ** 0.5
+        # A finer gain is noise in the sums, which a large country would chase to its last step.
+        self.rounding = Rounding(loss=1e-5 * len(students) ** 0.5, gain=1e-13 * len(students) ** 2)
         self._groups = padded(len(self.problems), FITS) // FITS
         # The outcomes in the lanes repeat after a few groups of problems.
         patterns = min(lcm(len(labels), FITS) // FITS, self._groups)
