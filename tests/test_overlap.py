@@ -61,6 +61,14 @@ def test_workers_that_start_early_serve_the_tasks_and_a_chore_is_done_once():
     assert done == [os.getpid()]
 
 
+def test_workers_that_may_retire_get_no_call_that_nobody_waits_for(monkeypatch):
+    run_tasks(PIDS, "", 2)
+    calls = []
+    monkeypatch.setattr(processes._resting[2], "submit", lambda *call: calls.append(call))
+    tasks.start_workers("os:getpid", 4, 2, None)
+    assert not calls
+
+
 def test_workers_render_the_same_files(data, tmp_path, monkeypatch):
     def saved(name):
         folder = pisalens.save(result, tmp_path / name, figures="png").parent

@@ -72,9 +72,9 @@ def start_workers(
     Only if there will be a task for every core is it known how many workers to start.
     """
     if not scheduler and 1 < (cores := core_count(jobs)) <= min(fewest_tasks, _workers_that_fit(0)):
-        with _pool(cores, None) as pool:
-            for _ in range(cores):
-                pool.submit(_get_ready, function)
+        from pisalens.engine.pools.processes import start_ahead
+
+        start_ahead(cores, _get_ready, function)
 
 
 @contextmanager

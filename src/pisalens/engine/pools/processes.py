@@ -52,6 +52,10 @@ class Processes:
             with suppress(OSError):
                 manager.result_queue._writer.close()
 
+    @property
+    def living(self) -> int:
+        return len(self._executor._processes or ())
+
     def kill(self) -> None:
         # loky forgets the calls in waiting but not their numbers, and then trips over those.
         with suppress(Empty):
@@ -71,10 +75,17 @@ _resting: dict[int, Processes] = {}
 
 def resting_workers() -> int:
     """Give the size of the largest pool that still has all its workers, or else 0."""
-    return max(
-        (size for size, pool in _resting.items() if len(pool._executor._processes or ()) == size),
-        default=0,
-    )
+    return max((size for size, pool in _resting.items() if pool.living == size), default=0)
+
+
+def start_ahead(workers: int, function: Callable[..., object], *arguments: object) -> None:
+    """Start that many workers on a call that nobody waits for, unless some are still running.
+
+    An old worker could retire during the call, and loky would warn of that outside `processes`.
+    """
+    with processes(workers) as pool:
+        for _ in range(0 if pool.living else workers):
+            pool.submit(function, *arguments)
 
 
 @contextmanager
