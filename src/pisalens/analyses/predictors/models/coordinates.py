@@ -60,7 +60,6 @@ class _Tile(NamedTuple):
     """The few students who are being solved."""
 
     rows: Positions
-    points: Points
     gram: Singles
     misses: Singles
     changes: Singles
@@ -71,11 +70,10 @@ class _Tile(NamedTuple):
     def of(cls, points: Points, machines: int) -> "_Tile":
         return cls(
             np.zeros(TILE, np.intp),
-            Points(*(aligned((1, *part.shape[1:]), part.dtype) for part in points)),
             aligned((TILE, TILE), float32),
             aligned(TILE, float32),
             aligned((machines, TILE), float32),
-            Room.of(machines),
+            Room.of(points, machines),
         )
 
 
@@ -90,7 +88,13 @@ def solve_by_coordinates(
     count = limits.shape[1]
     centre, means = rng.permutation(count)[:CENTRE_STUDENTS], aligned((1, points.size), float32)
     add_products(
-        kernel, points, centre, np.ones((1, len(centre)), float32), points, means, Room.of(1)
+        kernel,
+        points,
+        centre,
+        np.ones((1, len(centre)), float32),
+        points,
+        means,
+        Room.of(points, 1),
     )
     means /= len(centre)
     middle = float(means[0, centre].mean())
@@ -161,8 +165,8 @@ def _solve_tile(
 ) -> None:
     """Take a step for each of a few students in turn."""
     gram, misses, changes = tile.gram, tile.misses, tile.changes
-    take(points, rows, tile.points)
-    fill(kernel, tile.points, tile.points, gram)
+    take(points, rows, tile.room.points)
+    fill(kernel, tile.room.points, tile.room.points, gram)
     for one in range(len(rows)):
         misses[one] = state.shifts[rows[one]]
     for one in range(len(rows)):

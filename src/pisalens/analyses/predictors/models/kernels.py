@@ -79,23 +79,28 @@ def take(points: Points, rows: Positions, tile: Points) -> None:
 @compiled(allocates=False)
 def fill(kernel: Kernel, left: Points, right: Points, values: Singles) -> None:
     """Compute the kernel between the left students and the right ones."""
-    for row in range(len(values)):
+    for row in range(0, len(values), 4):
         for tile in range(len(right.numbers)):
-            store(values, (row, TILE * tile), _value(kernel, left, row, right, tile))
+            for place, found in enumerate(_four_rows(kernel, left, row, right, tile)):
+                if row + place < len(values):
+                    store(values, (row + place, TILE * tile), found)
 
 
 class Room(NamedTuple):
     """Where `add_products` works."""
 
+    points: Points
+    """One tile of students."""
     values: Singles
     places: NDArray[uint64]
     counts: Positions
     """Most factors are zero, so each machine lists the places of its others, and counts them."""
 
     @classmethod
-    def of(cls, machines: int) -> "Room":
+    def of(cls, points: Points, machines: int) -> "Room":
+        tile = Points(*(aligned((1, *part.shape[1:]), part.dtype) for part in points))
         places, counts = np.empty((machines, TILE), uint64), np.empty(machines, np.intp)
-        return cls(aligned((TILE, TILE), float32), places, counts)
+        return cls(tile, aligned((TILE, TILE), float32), places, counts)
 
 
 @compiled(allocates=False)
@@ -109,17 +114,22 @@ def add_products(
     room: Room,
 ) -> None:
     """Add `factors`, shaped (machines, rows), times those rows of the kernel to `sums`."""
-    values, places, counts = room
+    taken, values, places, counts = room
     for first in range(0, len(rows), TILE):
         some = rows[first : first + TILE]
+        take(left, some, taken)
         for machine in range(len(sums)):
             counts[machine] = 0
             for place in range(len(some)):
                 places[machine, counts[machine]] = place
                 counts[machine] += factors[machine, first + place] != 0
         for tile in range(len(right.numbers)):
-            for place in range(len(some)):
-                store(values, TILE * place, _value(kernel, left, some[place], right, tile))
+            for row in range(0, len(some), 4):
+                a, b, c, d = _four_rows(kernel, taken, row, right, tile)
+                store(values, TILE * row, a)
+                store(values, TILE * (row + 1), b)
+                store(values, TILE * (row + 2), c)
+                store(values, TILE * (row + 3), d)
             for machine in range(len(sums)):
                 total = load(sums, (machine, TILE * tile), TILE)
                 for listed in range(counts[machine]):
@@ -130,16 +140,40 @@ def add_products(
 
 
 @compiled(inline="always")
-def _value(kernel: Kernel, left: Points, row: int, right: Points, tile: int) -> Lanes:
-    own, place = uint64(row) // uint64(TILE), uint64(row) % uint64(TILE)
-    shared, last = spread(uint32(0), TILE), uint64(right.numbers.shape[1] - 1)
-    for word in range(right.bits.shape[1]):
-        shared += count_bits(load(right.bits, (tile, word, 0), TILE) & left.bits[own, word, place])
-    product = widened(shared, float32)
+def _four_rows(
+    kernel: Kernel, left: Points, row: int, right: Points, tile: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Give the kernel between a tile and four left students: fewer leave the core idle."""
+    own, place = uint64(row) // uint64(TILE), row % TILE
+    a = b = c = d = spread(uint32(0), TILE)
+    for word in range(uint64(right.bits.shape[1])):
+        bits, mine = load(right.bits, (tile, word, 0), TILE), left.bits[own, word, place:]
+        a += count_bits(bits & mine[0])
+        b += count_bits(bits & mine[1])
+        c += count_bits(bits & mine[2])
+        d += count_bits(bits & mine[3])
+    e, f, g, h = widened(a, float32), widened(b, float32), widened(c, float32), widened(d, float32)
+    last = uint64(right.numbers.shape[1] - 1)
     for column in range(last):
-        product += load(right.numbers, (tile, column, 0), TILE) * left.numbers[own, column, place]
+        numbers = load(right.numbers, (tile, column, 0), TILE)
+        factors = left.numbers[own, column, place:]
+        e += numbers * factors[0]
+        f += numbers * factors[1]
+        g += numbers * factors[2]
+        h += numbers * factors[3]
+    theirs, lengths = load(right.numbers, (tile, last, 0), TILE), left.numbers[own, last, place:]
+    return (
+        _value(kernel, e, theirs + lengths[0]),
+        _value(kernel, f, theirs + lengths[1]),
+        _value(kernel, g, theirs + lengths[2]),
+        _value(kernel, h, theirs + lengths[3]),
+    )
+
+
+@compiled(inline="always")
+def _value(kernel: Kernel, product: Lanes, lengths: Lanes) -> Lanes:
+    """Give the kernel from two students' product and the sum of their squared lengths."""
     if kernel.is_rbf:
-        lengths = load(right.numbers, (tile, last, 0), TILE) + left.numbers[own, last, place]
         return decay(kernel.gamma * (lengths - 2 * product))
     scaled = kernel.gamma * product
     return scaled * scaled * scaled

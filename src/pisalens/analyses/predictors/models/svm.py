@@ -61,7 +61,7 @@ class KernelMachine(Fitted):
             self.alphas.take(rows, axis=1),
             points,
             sums,
-            Room.of(len(sums)),
+            Room.of(points, len(sums)),
         )
         return np.asarray(sums[:, : len(students)] + self.intercepts[:, None])
 
