@@ -82,7 +82,7 @@ class Forest(Fitted):
         levels, by_block, answers = batches = Batches.of(students, self.tests)
         altered = np.empty((len(self.forests), levels.starts[-1], len(students)), np.float32)
         for forest, unaltered, own in zip(self.forests, self._votes(batches), altered, strict=True):
-            found = np.tile(unaltered, (len(own), 1))
+            found = np.tile(unaltered[: padded(len(students), 64)], (len(own), 1))
             for some in self._some_trees(forest):
                 votes.add_changes(some, answers, levels, by_block, found)
             own[:] = self._as_scores(found[:, : len(students)])

@@ -149,49 +149,43 @@ def add_changes(
     vote by the sum of the leads along the new path, at the splits where that level takes the other
     side than the student's own.
     """
-    held = aligned((2 * trees.depth + 2, BATCH), uint8)
-    steps, leads = aligned((levels.starts[-1], BATCH), uint16), aligned((2, BATCH), uint16)
-    reaching = aligned((np.diff(trees.starts).max(), WORDS), uint64)
-    allowed, own = np.empty(len(reaching), uint64), aligned((len(answers), WORDS), uint64)
-    for first in range(0, answers.shape[1], WORDS):
-        steps[:], own[:] = 0, answers[:, first : first + WORDS]
-        _add_steps(trees, own, levels, allowed, reaching, held, leads, steps)
+    total = changes.shape[1] // 64
+    for part in np.array_split(np.arange(total), -(-total // _MOST_WORDS)):
+        first, students, words = int(part[0]), 64 * len(part), _MOST_WORDS
+        own, most = aligned((len(answers), words), uint64), np.diff(trees.starts).max()
+        own[:, : len(part)] = answers[:, first : first + len(part)]
+        room = _Room(
+            np.empty(most, uint64),
+            aligned((most, words), uint64),
+            aligned((2 * trees.depth + 2, students), uint8),
+            aligned((2, students), uint16),
+        )
+        steps = aligned((levels.starts[-1], students), uint16)
+        _add_steps(trees, own, levels, room, steps)
         _sum_steps(steps, levels.starts, by_block, 64 * first, changes)
 
 
+class _Room(NamedTuple):
+    allowed: Words
+    reaching: Words
+    """For each split: the levels of its block that lead to it, and whose other answers do."""
+    held: NDArray[uint8]
+    """The votes of the splits below, by depth and side."""
+    leads: Sums
+
+
 @compiled(allocates=False)
-def _add_steps(
-    trees: Trees,
-    answers: Words,
-    levels: Levels,
-    allowed: Words,
-    reaching: Words,
-    held: NDArray[uint8],
-    leads: Sums,
-    steps: Sums,
-) -> None:
+def _add_steps(trees: Trees, answers: Words, levels: Levels, room: _Room, steps: Sums) -> None:
     """Sum the changes from each level to the next. They wrap around, and come right in the end."""
     splits, starts, depth = trees
     blocks, passing, level_starts = levels
+    allowed, reaching, held, leads = room
+    words = steps.shape[1] // 64
     for tree in range(len(starts) - 1):
         root, count = starts[tree], starts[tree + 1] - starts[tree]
-        # For each split: the levels of its block that lead to it, and whose other answers do.
         for place in range(count):
-            if splits[uint64(root + place)].depth >= depth:
-                continue
-            block, lower = blocks[splits[uint64(root + place)].test], uint64(root + place)
-            open_levels, students = _ALL, spread(_ALL, WORDS)
-            while lower > uint64(root):
-                flip, parent = uint64(splits[lower].side) - _ONE, splits[lower].parent
-                lower = uint64(root + parent)
-                earlier = splits[lower].test
-                if blocks[earlier] == block:
-                    open_levels = allowed[parent] & (passing[earlier] ^ flip)
-                    students &= load(reaching, (parent, 0), WORDS)
-                    break
-                students &= load(answers, (earlier, 0), WORDS) ^ flip
-            allowed[uint64(place)] = open_levels
-            store(reaching, (place, 0), students)
+            if splits[uint64(root + place)].depth < depth:
+                _find_way(splits, root, place, answers, levels, room)
         for place in range(count - 1, -1, -1):
             split = splits[uint64(root + place)]
             if split.depth >= depth:
@@ -200,21 +194,45 @@ def _add_steps(
             no, yes = spread(split.votes[0], 64), spread(split.votes[1], 64)
             no_goes_on = bits_of(uint64(0) - uint64(_goes_on(split, 0, depth)))
             yes_goes_on = bits_of(uint64(0) - uint64(_goes_on(split, 1, depth)))
-            for word in range(WORDS):
+            for word in range(words):
                 if_no = where(no_goes_on, load(held, (lower, 64 * word), 64), no)
                 if_yes = where(yes_goes_on, load(held, (lower + 1, 64 * word), 64), yes)
-                store(held, (own, 64 * word), where(bits_of(answers[test, word]), if_yes, if_no))
+                passes = bits_of(answers[test, uint64(word)])
+                store(held, (own, 64 * word), where(passes, if_yes, if_no))
                 lead = widened(if_yes, uint16) - widened(if_no, uint16)
-                store(leads, (0, 64 * word), where(bits_of(reaching[uint64(place), word]), lead, 0))
+                is_here = bits_of(reaching[uint64(place), uint64(word)])
+                store(leads, (0, 64 * word), where(is_here, lead, 0))
             # Levels that pass gain the lead, and students who passed anyway lose it again.
             block, open_levels = uint64(blocks[test]), allowed[uint64(place)]
             first, end = level_starts[block], level_starts[block + _ONE]
             _add_to_levels(steps, first, end, open_levels & passing[test], leads, 0)
             if open_levels != _ALL:
-                for word in range(WORDS):
-                    lead, passes = load(leads, (0, 64 * word), 64), bits_of(answers[test, word])
+                for word in range(words):
+                    lead = load(leads, (0, 64 * word), 64)
+                    passes = bits_of(answers[test, uint64(word)])
                     store(leads, (1, 64 * word), where(passes, 0 - lead, 0))
                 _add_to_levels(steps, first, end, open_levels, leads, 1)
+
+
+@compiled(inline="always")
+def _find_way(
+    splits: Splits, root: int, place: int, answers: Words, levels: Levels, room: _Room
+) -> None:
+    """Fill in `allowed` and `reaching` for a split, going up to the last one on its block."""
+    lower, open_levels = uint64(root + place), _ALL
+    block = levels.blocks[splits[lower].test]
+    students = spread(_ALL, _MOST_WORDS)
+    while lower > uint64(root):
+        flip, parent = uint64(splits[lower].side) - _ONE, splits[lower].parent
+        lower = uint64(root + parent)
+        earlier = splits[lower].test
+        if levels.blocks[earlier] == block:
+            open_levels = room.allowed[parent] & (levels.passing[earlier] ^ flip)
+            students &= load(room.reaching, (parent, 0), _MOST_WORDS)
+            break
+        students &= load(answers, (earlier, 0), _MOST_WORDS) ^ flip
+    room.allowed[uint64(place)] = open_levels
+    store(room.reaching, (place, 0), students)
 
 
 @compiled(inline="always")
@@ -230,7 +248,7 @@ def _add_to_levels(
         level = lowest_bit(edges)
         edges &= edges - _ONE
         sign = uint16(2 * np.int64((chosen >> level) & _ONE) - 1)
-        for student in range(0, BATCH, 64):
+        for student in range(0, steps.shape[1], 64):
             place = (uint64(first) + level, student)
             store(steps, place, load(steps, place, 64) + sign * load(leads, (row, student), 64))
 
@@ -242,7 +260,7 @@ def _sum_steps(
     """Add up each block's steps, and measure them from the student's own level."""
     for block in range(len(level_starts) - 1):
         first, end = level_starts[block], level_starts[block + 1]
-        for student in range(0, BATCH, 32):
+        for student in range(0, steps.shape[1], 32):
             codes = load(by_block, (block, offset + student), 32)
             total = own = spread(uint16(0), 32)
             for level in range(first, end):
