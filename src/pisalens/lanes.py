@@ -155,6 +155,19 @@ def largest(_: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), write
 
 
+@intrinsic
+def short_loop(_: Any) -> Any:
+    """Keep LLVM from unrolling the loop that holds this.
+
+    An unrolled loop has several ends, and in a short one the processor guesses each of them wrong.
+    """
+
+    def write(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.none(), write
+
+
 def _call(builder: Any, name: str, result: Any, values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")

@@ -21,6 +21,9 @@ Labels = NDArray[np.bool_]
 FITS = 16
 """So many linear fits are worked on at once, each in its own lane."""
 
+_FACTOR, _INCREMENT = 6364136223846793005, 1442695040888963407
+_FACTOR_OF_TWO, _INCREMENT_OF_TWO = _FACTOR**2 % 2**64, _INCREMENT * (_FACTOR + 1) % 2**64
+
 compiled = partial(jit, fastmath=True, error_model="numpy")
 
 
@@ -151,7 +154,13 @@ def _sum_terms(codes: Codes, level_starts: NDArray[np.int64], terms: Scores, sum
 @compiled(inline="always")
 def next_random(state: np.uint64) -> np.uint64:
     """A linear congruential step; only the high bits are used."""
-    return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state * np.uint64(_FACTOR) + np.uint64(_INCREMENT)
+
+
+@compiled(inline="always")
+def second_next_random(state: np.uint64) -> np.uint64:
+    """Two steps in the time of one."""
+    return state * np.uint64(_FACTOR_OF_TWO) + np.uint64(_INCREMENT_OF_TWO)
 
 
 @compiled(inline="always")

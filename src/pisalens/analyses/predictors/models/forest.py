@@ -1,7 +1,8 @@
 """A random forest on yes/no tests, as scikit-learn's with its defaults and balanced classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -83,23 +84,25 @@ class Forest(Fitted):
         altered = np.empty((len(self.forests), levels.starts[-1], len(students)), np.float32)
         for forest, unaltered, own in zip(self.forests, self._votes(batches), altered, strict=True):
             found = np.tile(unaltered[: padded(len(students), 64)], (len(own), 1))
-            for some in self._some_trees(forest):
+            for some in self._trees(forest).in_groups():
                 votes.add_changes(some, answers, levels, by_block, found)
             own[:] = self._as_scores(found[:, : len(students)])
         return altered.transpose(0, 2, 1)
 
     def _votes(self, batches: Batches) -> Singles:
         found = np.zeros((len(self.forests), batches.by_block.shape[1]), np.float32)
-        for forest, own in zip(self.forests, found, strict=True):
+        for forest, switches, own in zip(self.forests, self._switches, found, strict=True):
             own += self.size * (forest.only_vote or 0)
-            for some in self._some_trees(forest):
-                votes.add_votes(some, batches.answers, own)
+            votes.add_votes(switches, batches.answers, own)
         return found
 
-    def _some_trees(self, forest: Grown) -> Iterator[votes.Trees]:
-        starts, depth = forest.starts[: self.size + 1], min(self.depth, forest.depth)
-        for first in range(0, len(starts) - 1, votes.MOST_TREES):
-            yield votes.Trees(forest.splits, starts[first : first + votes.MOST_TREES + 1], depth)
+    @cached_property
+    def _switches(self) -> list[votes.Switches]:
+        return [votes.Switches.of(self._trees(forest)) for forest in self.forests]
+
+    def _trees(self, forest: Grown) -> votes.Trees:
+        starts = forest.starts[: self.size + 1]
+        return votes.Trees(forest.splits, starts, min(self.depth, forest.depth))
 
     def _as_scores(self, found: Singles) -> Singles:
         """Turn votes into the share above the threshold less a half."""

@@ -11,8 +11,23 @@ import numpy as np
 from numpy import float32, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
 
-from pisalens.analyses.predictors.models.base import below, compiled, next_random
-from pisalens.lanes import aligned, bits_of, largest, load, spread, store, where, widened
+from pisalens.analyses.predictors.models.base import (
+    below,
+    compiled,
+    next_random,
+    second_next_random,
+)
+from pisalens.lanes import (
+    aligned,
+    bits_of,
+    largest,
+    load,
+    short_loop,
+    spread,
+    store,
+    where,
+    widened,
+)
 
 MOST_DRAWS = 2**16 - 1
 """Counts are 16 bits wide, so that one instruction adds up many tests."""
@@ -37,6 +52,8 @@ Counts = NDArray[uint16]
 
 _LANE = np.arange(JUDGED_AT_ONCE, dtype=float32)
 _ONE = uint64(1)
+_BYTE_ENTRIES, _MOST_TIMES = 36, 7
+"""So many entries, each of at most so many draws, add up within a byte."""
 
 
 class Answers(NamedTuple):
@@ -53,7 +70,7 @@ class _Waiting(NamedTuple):
     """The nodes that wait to be split, as a stack. The first three go on by class."""
 
     students: NDArray[uint64]
-    """An entry holds a student's row, and above it how often they were drawn."""
+    """An entry holds a student's row, and above it up to `_MOST_TIMES` of their draws."""
     sizes: Indices
     """The numbers of entries and of draws."""
     passed: Counts
@@ -76,7 +93,7 @@ def grow(
     draws, most = min(sum(map(len, classes)), MOST_DRAWS), max(map(len, classes))
     height = draws.bit_length() + 1  # The smaller child is split first, so few nodes ever wait.
     waiting = _Waiting(
-        np.empty((height, 2, min(most, draws) + 1), uint64),
+        np.empty((height, 2, draws // 2 + 2), uint64),
         np.empty((height, 2, 2), np.int64),
         aligned((height, 2, 64 * answers.by_student.shape[1] + 32), uint16),
         np.empty((height, 3), np.int64),
@@ -154,12 +171,19 @@ def _draw(
     label: int,
 ) -> uint64:
     """Give the root its students of one class."""
-    for _ in range(draws):
+    for _ in range(draws // 2):
+        times[below(next_random(state), len(rows))] += 1
+        state = second_next_random(state)
+        times[below(state, len(rows))] += 1
+    if draws % 2:
         state = next_random(state)
         times[below(state, len(rows))] += 1
     entries = uint64(0)
     for position in range(uint64(len(rows))):
-        drawn, times[position] = times[position], 0
+        drawn, times[position] = np.int64(times[position]), 0
+        while drawn > _MOST_TIMES:
+            waiting.students[0, label, entries] = rows[position] | uint64(_MOST_TIMES << 32)
+            entries, drawn = entries + _ONE, drawn - _MOST_TIMES
         waiting.students[0, label, entries] = rows[position] | (uint64(drawn) << uint64(32))
         entries += uint64(drawn > 0)
     waiting.sizes[0, label, 0], waiting.sizes[0, label, 1] = entries, draws
@@ -168,16 +192,22 @@ def _draw(
 
 @compiled(inline="always")
 def _count(by_student: NDArray[uint64], waiting: _Waiting, node: int, label: int) -> None:
-    """Count those who pass each test. Four rows of lanes stay in the processor's registers."""
+    """Count those who pass each test: a few at a time in bytes, of which lanes hold the most."""
+    entries = waiting.sizes[node, label, 0]
     for word in range(0, by_student.shape[1], 4):
         a = b = c = d = spread(uint16(0), 64)
-        for place in range(uint64(waiting.sizes[node, label, 0])):
-            entry = waiting.students[node, label, place]
-            row, times = uint32(entry), uint16(entry >> uint64(32))
-            a = where(bits_of(by_student[row, uint64(word)]), a + times, a)
-            b = where(bits_of(by_student[row, uint64(word + 1)]), b + times, b)
-            c = where(bits_of(by_student[row, uint64(word + 2)]), c + times, c)
-            d = where(bits_of(by_student[row, uint64(word + 3)]), d + times, d)
+        for first in range(0, entries, _BYTE_ENTRIES):
+            e = f = g = h = spread(uint8(0), 64)
+            for place in range(uint64(first), uint64(min(first + _BYTE_ENTRIES, entries))):
+                short_loop()
+                entry = waiting.students[node, label, place]
+                row, times = uint32(entry), uint8(entry >> uint64(32))
+                e = where(bits_of(by_student[row, uint64(word)]), e + times, e)
+                f = where(bits_of(by_student[row, uint64(word + 1)]), f + times, f)
+                g = where(bits_of(by_student[row, uint64(word + 2)]), g + times, g)
+                h = where(bits_of(by_student[row, uint64(word + 3)]), h + times, h)
+            a, b = a + widened(e, uint16), b + widened(f, uint16)
+            c, d = c + widened(g, uint16), d + widened(h, uint16)
         store(waiting.passed, (node, label, 64 * word), a)
         store(waiting.passed, (node, label, 64 * word + 64), b)
         store(waiting.passed, (node, label, 64 * word + 128), c)
@@ -193,6 +223,7 @@ def _part(answers: Answers, waiting: _Waiting, node: int, label: int, test: int,
     students, sizes, passed, _ = waiting
     top, stayed, moved = node + _ONE, uint64(0), uint64(0)
     for place in range(uint64(sizes[node, label, 0])):
+        short_loop()
         # Written to both sides and kept in one, because a branch would often be guessed wrong.
         entry = students[node, label, stayed] = students[node, label, place]
         students[top, label, moved] = entry

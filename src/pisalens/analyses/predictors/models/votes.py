@@ -4,6 +4,7 @@ No student walks down a tree. A set of students is a row of bits, so each split 
 batch of them at once.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,16 @@ from numpy.typing import NDArray
 from pisalens.analyses.predictors.encoding import Codes, Singles
 from pisalens.analyses.predictors.models.base import compiled
 from pisalens.analyses.predictors.models.trees import FULL_VOTE, Indices, Splits
-from pisalens.lanes import aligned, bits_of, load, lowest_bit, spread, store, where, widened
+from pisalens.lanes import (
+    aligned,
+    bits_of,
+    load,
+    lowest_bit,
+    spread,
+    store,
+    where,
+    widened,
+)
 
 WORDS = 8
 BATCH = 64 * WORDS
@@ -22,7 +32,8 @@ MOST_TREES = 128
 Words = NDArray[uint64]
 Sums = NDArray[uint16]
 
-_MOST_WORDS = 4 * WORDS
+_VOTING_WORDS, _CHANGING_WORDS = 8 * WORDS, 4 * WORDS
+"""Taken in one pass over the trees: as many as the processor's caches hold."""
 _ONE, _ALL = uint64(1), ~uint64(0)
 
 
@@ -44,6 +55,10 @@ class Trees(NamedTuple):
     depth: int
     """At which they are cut off."""
 
+    def in_groups(self) -> Iterator["Trees"]:
+        for first in range(0, len(self.starts) - 1, MOST_TREES):
+            yield self._replace(starts=self.starts[first : first + MOST_TREES + 1])
+
 
 @compiled()
 def answer_bits(by_block: Codes, levels: Levels, answers: Words) -> None:
@@ -58,44 +73,74 @@ def answer_bits(by_block: Codes, levels: Levels, answers: Words) -> None:
             answers[test, word] = bits
 
 
-def add_votes(trees: Trees, answers: Words, votes: Singles) -> None:
-    """Add the trees' votes for each student.
+class Switches(NamedTuple):
+    """Trees in the form in which they vote.
 
     A node's default is the vote for a student who fails all tests from there on. Everyone starts
     with the root's, and each test that they pass on their way switches it for that of the passing
     side. A switch flips some bits of the vote, so it is enough to note who flips which.
     """
-    words = min(answers.shape[1], _MOST_WORDS)
-    reaching, flipping = aligned((2 * trees.depth + 2, words), uint64), aligned((32, words), uint64)
-    defaults = np.empty((trees.depth + 1, 2), uint8)
-    switches = np.empty((np.diff(trees.starts).max(), 4), uint16)
-    _add_votes(trees, answers, defaults, switches, reaching, flipping, votes)
+
+    splits: NDArray[uint16]
+    """From the leaves up: a split's own row of `reaching`, its sides' first, test, and bits."""
+    starts: Indices
+    defaults: NDArray[uint8]
+    """Of each tree's root."""
+    depth: int
+
+    @classmethod
+    def of(cls, trees: Trees) -> "Switches":
+        splits, starts = np.empty((trees.starts[-1], 4), uint16), np.zeros_like(trees.starts)
+        switches = cls(splits, starts, np.empty(len(starts) - 1, uint8), trees.depth)
+        _list_switches(trees, np.empty((trees.depth + 1, 2), uint8), switches)
+        return switches
+
+
+@compiled(allocates=False)
+def _list_switches(trees: Trees, defaults: NDArray[uint8], switches: Switches) -> None:
+    splits, starts, depth = trees
+    listed, count = switches.splits, uint64(0)
+    for tree in range(len(starts) - 1):
+        defaults[0, 0] = FULL_VOTE // 2  # Without a split, the classes are equal.
+        for position in range(starts[tree + 1] - 1, starts[tree] - 1, -1):
+            split = splits[uint64(position)]
+            if split.depth < depth:
+                no, yes = split.votes[0], split.votes[1]
+                no ^= (no ^ defaults[split.depth + 1, 0]) * _goes_on(split, 0, depth)
+                yes ^= (yes ^ defaults[split.depth + 1, 1]) * _goes_on(split, 1, depth)
+                defaults[split.depth, split.side] = no
+                listed[count, 0] = 2 * split.depth + split.side
+                listed[count, 1] = 2 * split.depth + 2
+                listed[count, 2], listed[count, 3] = split.test, no ^ yes
+                count += _ONE
+        switches.starts[tree + 1], switches.defaults[tree] = count, defaults[0, 0]
+
+
+def add_votes(switches: Switches, answers: Words, votes: Singles) -> None:
+    """Add the trees' votes for each student."""
+    words = min(answers.shape[1], _VOTING_WORDS)
+    reaching = aligned((2 * switches.depth + 2, words), uint64)
+    _add_votes(switches, answers, reaching, aligned((32, words), uint64), votes)
 
 
 @compiled(allocates=False)
 def _add_votes(
-    trees: Trees,
-    answers: Words,
-    defaults: NDArray[uint8],
-    switches: NDArray[uint16],
-    reaching: Words,
-    flipping: Words,
-    votes: Singles,
+    switches: Switches, answers: Words, reaching: Words, flipping: Words, votes: Singles
 ) -> None:
     # `reaching` has a row for each depth and side. `flipping` has one for each pattern of a vote's
     # lower four bits, and then of its upper four.
-    for tree in range(len(trees.starts) - 1):
-        count = _list_switches(trees, tree, defaults, switches)
-        for first in range(0, answers.shape[1], _MOST_WORDS):
-            words = min(answers.shape[1] - first, _MOST_WORDS)
+    splits, starts, defaults, _ = switches
+    for first in range(0, answers.shape[1], _VOTING_WORDS):
+        words = min(answers.shape[1] - first, _VOTING_WORDS)
+        for tree in range(len(defaults)):
             for word in range(0, words, WORDS):
                 store(reaching, (0, word), spread(_ALL, WORDS))
                 for row in range(len(flipping)):
                     store(flipping, (row, word), spread(uint64(0), WORDS))
-            for back in range(count):
-                own = uint64(count - 1 - back)
-                place, lower, test = switches[own, 0], switches[own, 1], switches[own, 2]
-                low, high = switches[own, 3] & 15, 16 + (switches[own, 3] >> 4)
+            for position in range(starts[tree + 1] - 1, starts[tree] - 1, -1):
+                own = uint64(position)
+                place, lower, test = splits[own, 0], splits[own, 1], splits[own, 2]
+                low, high = splits[own, 3] & 15, 16 + (splits[own, 3] >> 4)
                 for word in range(0, words, WORDS):
                     here = load(reaching, (place, word), WORDS)
                     passing = here & load(answers, (test, first + word), WORDS)
@@ -104,34 +149,11 @@ def _add_votes(
                     store(flipping, (low, word), load(flipping, (low, word), WORDS) ^ passing)
                     store(flipping, (high, word), load(flipping, (high, word), WORDS) ^ passing)
             for word in range(words):
-                vote, student = spread(defaults[0, 0], 64), 64 * (first + word)
+                vote, student = spread(defaults[tree], 64), 64 * (first + word)
                 for bits in range(1, 16):
                     vote = where(bits_of(flipping[bits, word]), vote ^ bits, vote)
                     vote = where(bits_of(flipping[16 + bits, word]), vote ^ (16 * bits), vote)
                 store(votes, student, load(votes, student, 64) + widened(vote, np.float32))
-
-
-@compiled(inline="always")
-def _list_switches(
-    trees: Trees, tree: int, defaults: NDArray[uint8], switches: NDArray[uint16]
-) -> int:
-    """List a tree's splits from the leaves up: their rows of `reaching`, test and flipped bits."""
-    splits, starts, depth = trees
-    count, defaults[0, 0] = uint64(0), FULL_VOTE // 2  # Without a split, the classes are equal.
-    for position in range(starts[tree + 1] - 1, starts[tree] - 1, -1):
-        split = splits[uint64(position)]
-        if split.depth < depth:
-            no, yes = split.votes[0], split.votes[1]
-            no ^= (no ^ defaults[split.depth + 1, 0]) * _goes_on(split, 0, depth)
-            yes ^= (yes ^ defaults[split.depth + 1, 1]) * _goes_on(split, 1, depth)
-            defaults[split.depth, split.side] = no
-            switches[count, 0], switches[count, 1] = (
-                2 * split.depth + split.side,
-                2 * split.depth + 2,
-            )
-            switches[count, 2], switches[count, 3] = split.test, no ^ yes
-            count += _ONE
-    return int(np.int64(count))
 
 
 @compiled(inline="always")
@@ -150,8 +172,8 @@ def add_changes(
     side than the student's own.
     """
     total = changes.shape[1] // 64
-    for part in np.array_split(np.arange(total), -(-total // _MOST_WORDS)):
-        first, students, words = int(part[0]), 64 * len(part), _MOST_WORDS
+    for part in np.array_split(np.arange(total), -(-total // _CHANGING_WORDS)):
+        first, students, words = int(part[0]), 64 * len(part), _CHANGING_WORDS
         own, most = aligned((len(answers), words), uint64), np.diff(trees.starts).max()
         own[:, : len(part)] = answers[:, first : first + len(part)]
         room = _Room(
@@ -221,16 +243,16 @@ def _find_way(
     """Fill in `allowed` and `reaching` for a split, going up to the last one on its block."""
     lower, open_levels = uint64(root + place), _ALL
     block = levels.blocks[splits[lower].test]
-    students = spread(_ALL, _MOST_WORDS)
+    students = spread(_ALL, _CHANGING_WORDS)
     while lower > uint64(root):
         flip, parent = uint64(splits[lower].side) - _ONE, splits[lower].parent
         lower = uint64(root + parent)
         earlier = splits[lower].test
         if levels.blocks[earlier] == block:
             open_levels = room.allowed[parent] & (levels.passing[earlier] ^ flip)
-            students &= load(room.reaching, (parent, 0), _MOST_WORDS)
+            students &= load(room.reaching, (parent, 0), _CHANGING_WORDS)
             break
-        students &= load(answers, (earlier, 0), _MOST_WORDS) ^ flip
+        students &= load(answers, (earlier, 0), _CHANGING_WORDS) ^ flip
     room.allowed[uint64(place)] = open_levels
     store(room.reaching, (place, 0), students)
 
