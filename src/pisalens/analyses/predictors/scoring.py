@@ -97,10 +97,12 @@ def score_split(
         gap_losses = np.subtract(right, merits(filled, truth), dtype=float)[..., None]
     if refit_grid:
         linear = replace(job, model=make_model("lr", settings.svm_students, is_score))
-        place = best
+        place, full = best, None
         if not (isinstance(model, str) and model == "lr"):
             place, _ = linear.tune(refit_grid, train, tuning, split.inner, train_weights)
-        refit_losses = linear.refit_losses(refit_grid[place], train, labels, test, truth)
+        elif not job.undersamples:
+            full = fitted
+        refit_losses = linear.refit_losses(refit_grid[place], full, train, labels, test, truth)
     classes = [np.ones(truth.shape, bool)] if is_score else [~truth, truth]
 
     pairs, explained = np.empty((0, len(truth), len(weights))), None
@@ -183,15 +185,20 @@ class _Job(Trainer):
     def refit_losses(
         self,
         setting: Setting,
+        full: Fitted | None,
         train: CodedStudents,
         labels: Outcomes,
         test: CodedStudents,
         truth: Outcomes,
     ) -> Scores:
-        """Find the right predictions that each omission loses: (outcomes, students, omissions)."""
+        """Find the right predictions that each omission loses: (outcomes, students, omissions).
+
+        `full` is the fit to all training students, if there is one already.
+        """
         weights, is_score = self.train_weights.astype(float), self.problem.is_score
-        included = merit_weights(labels, weights) if is_score else np.ones_like(labels)
-        (full,) = self.model.fit([setting], train, labels, included, self.rng)
+        if full is None:
+            included = merit_weights(labels, weights) if is_score else np.ones_like(labels)
+            (full,) = self.model.fit([setting], train, labels, included, self.rng)
         assert isinstance(full, Linear)
         constraints = (
             without_answers(train.encoding, blocks) if blocks else without_gaps(train)

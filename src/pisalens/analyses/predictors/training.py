@@ -32,6 +32,11 @@ class Trainer:
     settings: PredictorSettings
     rng: np.random.Generator
 
+    @property
+    def undersamples(self) -> bool:
+        """Whether a classifier's fit leaves students out. The paper's splits have done so."""
+        return self.settings.balance != "weights" and self.settings.splits != "students"
+
     def tune(
         self,
         grid: Sequence[Setting],
@@ -60,7 +65,7 @@ class Trainer:
     def _included(self, labels: Outcomes, included: Labels, weights: Scores) -> Outcomes:
         if labels.dtype != bool:
             return included * training_weights(labels, weights)
-        if self.settings.balance == "weights" or self.settings.splits == "students":
+        if not self.undersamples:
             return included
         kept = np.zeros_like(included)
         for row, above, rows in zip(kept, labels, map(np.flatnonzero, included), strict=True):
