@@ -138,7 +138,7 @@ def test_svm_matches_scikit_learn_on_a_few_numbers(kernel, rare):
 def test_many_trees_and_students_vote_as_they_do_one_by_one(problem):
     train, labels, test, _ = problem
     (forest,) = fit("rf", [{"max_depth": None, "n_estimators": 130}], train, labels[:1])
-    students = test.take(np.arange(2100) % len(test))
+    students = test.take(np.arange(4200) % len(test))
     answers = students.x[:, forest.tests.columns] > forest.tests.bounds
     splits, starts, *_ = forest.forests[0]
     for depth in (3, 100):
@@ -155,11 +155,30 @@ def test_many_trees_and_students_vote_as_they_do_one_by_one(problem):
             total += votes
         cut_off = replace(forest, depth=depth)
         np.testing.assert_allclose(cut_off.scores(students)[0], total / 130 / 254 - 0.5, atol=1e-6)
-    students = students.take(np.arange(520))
+    students = students.take(np.arange(2100))
+    some = np.linspace(0, 2099, 12, dtype=int)
     np.testing.assert_array_equal(
-        forest.altered_scores(students)[:, -10:],
-        Fitted.altered_scores(forest, students.take(np.arange(510, 520))),
+        forest.altered_scores(students)[:, some], Fitted.altered_scores(forest, students.take(some))
     )
+
+
+@pytest.mark.parametrize("above", [1, 3, 150, 1000])
+def test_a_tree_counts_every_draw_of_a_rare_class(problem, above):
+    train = problem[0].take(np.arange(1999))
+    labels = np.arange(len(train)) < above
+    (forest,) = fit("rf", [{"max_depth": 4, "n_estimators": 1}], train, labels[None])
+    state, drawn = int(np.random.default_rng(1).integers(2**63, dtype=np.uint64)), []
+    for rows, draws in ((np.flatnonzero(~labels), 1000), (np.flatnonzero(labels), 999)):
+        for _ in range(draws):
+            state = (state * 6364136223846793005 + 1442695040888963407) % 2**64
+            drawn.append(rows[(state >> 32) * len(rows) >> 32])
+    answers, sides = train.x[:, forest.tests.columns] > forest.tests.bounds, []
+    for split in forest.forests[0].splits:
+        rows = sides[split["parent"]][split["side"]] if sides else np.array(drawn)
+        sides.append([rows[answers[rows, split["test"]] == side] for side in (0, 1)])
+        shares = [254 * labels[own].mean() for own in sides[-1]]
+        np.testing.assert_allclose(split["votes"], shares, atol=0.501)
+    assert sides
 
 
 @pytest.mark.parametrize(("name", "setting"), SETTINGS)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pisalens.analyses.predictors.encoding import CodedStudents, Codes, Encoding, Singles
 from pisalens.analyses.predictors.models import Setting, trees, votes
 from pisalens.analyses.predictors.models.base import Fitted, Labels, Scores
+from pisalens.analyses.predictors.models.vote_changes import add_changes
 from pisalens.lanes import aligned, padded
 
 UNLIMITED = 10_000
@@ -84,8 +85,7 @@ class Forest(Fitted):
         altered = np.empty((len(self.forests), levels.starts[-1], len(students)), np.float32)
         for forest, unaltered, own in zip(self.forests, self._votes(batches), altered, strict=True):
             found = np.tile(unaltered[: padded(len(students), 64)], (len(own), 1))
-            for some in self._trees(forest).in_groups():
-                votes.add_changes(some, answers, levels, by_block, found)
+            add_changes(self._trees(forest), answers, levels, by_block, found)
             own[:] = self._as_scores(found[:, : len(students)])
         return altered.transpose(0, 2, 1)
 
