@@ -57,11 +57,11 @@ STATISTIC = {
 """The smaller size on each axis. The students stay the same as the groups grow."""
 MODEL = STATISTIC | {"countries": Size(students=150, countries=20)}
 STUDY = {
-    "students": Size(students=1000, countries=4),
+    "students": Size(students=6000, countries=4),
     "countries": Size(students=300, countries=80),
 }
 SMALL_STUDY = {
-    "students": Size(students=800, variables=6),
+    "students": Size(students=6000, variables=10),
     "countries": Size(students=300, countries=4, variables=6),
     "variables": Size(students=800, variables=10),
 }
@@ -112,8 +112,10 @@ def pooled(command, **options):
     return Family(run, STUDY, {"students": 10, "countries": 10})
 
 
-def study1(data, size, models="lr,rf,svm"):
-    return pisalens.predictors(data, variables=size.names, models=models, folds=3, jobs=1)
+def study1(**options):
+    return lambda data, size: pisalens.predictors(
+        data, variables=size.names, folds=3, jobs=1, **options
+    )
 
 
 def saved(result, size):
@@ -157,9 +159,18 @@ FAMILIES = {
     "many-categories": of_groups("regress", "math ~ ESCS + C(GROUP)", 100),
     "network": pooled("network", resamples=10, trials=10),
     "sectors": pooled("sectors"),
-    "study1": Family(study1, SMALL_STUDY, {"students": 10, "variables": 10}),
+    # Each model alone, or the forest would hide the growth of the others.
+    **{
+        f"study1-{name}": Family(
+            study1(models=name, refit=False), SMALL_STUDY, {"students": 10, "variables": 10}
+        )
+        for name in ("lr", "rf", "svm")
+    },
+    # The model is fitted again without each variable.
+    "study1-refit": Family(study1(models="lr"), SMALL_STUDY, {"students": 10, "variables": 100}),
+    "study1-score": Family(study1(outcome="score"), SMALL_STUDY, {"students": 10, "variables": 10}),
     # Every country is compared with every other.
-    "likeness": Family(lambda *given: study1(*given, "lr"), SMALL_STUDY, {"countries": 100}),
+    "likeness": Family(study1(models="lr"), SMALL_STUDY, {"countries": 100}),
     "page": Family(
         saved,
         STATISTIC,
