@@ -9,9 +9,11 @@ import sys
 import threading
 import time
 import warnings
+from contextlib import suppress
 
 import dask
 import joblib
+import psutil
 import pytest
 from joblib.externals.loky import process_executor
 
@@ -164,3 +166,31 @@ def test_killing_a_pool_with_calls_in_waiting_ends_its_manager_quietly(monkeypat
     pool.kill()
     manager.join(60)
     assert not manager.is_alive() and not failures
+
+
+KILLED_MIDWAY = """
+import os, time
+from pisalens.engine.pools.processes import Processes
+pool = Processes(2)
+pool.submit(os.getpid).result()
+for _ in range(4):
+    pool.submit(time.sleep, 600)
+print("working", flush=True)
+time.sleep(600)
+"""
+
+
+def test_workers_end_with_a_run_that_is_killed():
+    command = [sys.executable, "-c", KILLED_MIDWAY]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        assert run.stdout.readline().strip() == b"working"
+        children = run.children()
+        run.kill()
+        try:
+            # The workers hold the run's output open for as long as they live.
+            run.communicate(timeout=60)
+        finally:
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+    assert len(children) >= 2

@@ -1,10 +1,15 @@
 """Worker processes on this machine."""
 
+import os
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing.connection import Connection, Pipe
 from queue import Empty
+from typing import NamedTuple
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -65,8 +70,36 @@ class Processes:
 
     def _new_executor(self) -> ProcessPoolExecutor:
         return ProcessPoolExecutor(
-            self.workers, timeout=IDLE_SECONDS, initializer=collect_garbage_rarely, env=ONE_THREAD
+            self.workers,
+            timeout=IDLE_SECONDS,
+            initializer=_prepare_worker,
+            initargs=(_lifeline().watched,),
+            env=ONE_THREAD,
         )
+
+
+class Lifeline(NamedTuple):
+    """A pipe that carries nothing, and closes when this process ends in any way."""
+
+    watched: Connection
+    held: Connection
+
+
+@cache
+def _lifeline() -> Lifeline:
+    return Lifeline(*Pipe(duplex=False))
+
+
+def _prepare_worker(lifeline: Connection) -> None:
+    collect_garbage_rarely()
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    """The worker of a killed run would else wait for ever to hand its result over."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)
 
 
 _resting: dict[int, Processes] = {}
