@@ -89,3 +89,10 @@ def test_calibration_matches_scikit_learn():
     np.testing.assert_allclose(ours, theirs.predict_proba(scores.T)[:, 1], atol=0.004)
     backwards = Calibration.of(-scores, labels, weights).mean_chance(-scores)
     np.testing.assert_allclose(backwards, np.average(labels[0], weights=weights), atol=0.001)
+
+
+def test_an_answer_that_no_student_gave_is_named_by_its_label(data):
+    settings = {"variables": "ST013Q01TA,ESCS", "models": "lr", "folds": 2, "jobs": 1}
+    study = pisalens.predictors(data, countries="XAA", where="ST013Q01TA != 2", **settings)
+    with pytest.raises(InputError, match=r"'2' \(11-25\) in some rows"):
+        study.models["XAA"]["lr"].predict(pl.DataFrame({"ST013Q01TA": [2], "ESCS": [0.0]}))

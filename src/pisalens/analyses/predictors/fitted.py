@@ -172,8 +172,10 @@ def _category_levels(feature: Feature, known: pl.Series) -> Codes:
     for answer in known.unique().sort():
         levels[answer] = level_of.get(code_text(answer), level_of.get(variable.label_of(answer)))
         if levels[answer] is None:
+            label = variable.value_labels.get(answer)
+            given = repr(code_text(answer)) + (f" ({label})" if label else "")
             raise InputError(
-                f"{variable.name} is {code_text(answer)!r} in some rows, which none of the "
+                f"{variable.name} is {given} in some rows, which none of the "
                 f"model's students answered. Use one of {listing(feature.labels)}, or a null."
             )
     return known.replace_strict(levels, return_dtype=pl.UInt8).to_numpy()
