@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import simulated
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance
@@ -70,6 +71,22 @@ def test_logistic_regression_matches_scikit_learn_along_the_path(problem):
         expected = theirs.fit(train.x.astype(float), labels[1]).decision_function(test.x)
         differences = np.abs(fitted.scores(test)[1] - expected)
         assert np.quantile(differences, 0.99) < 0.005
+
+
+@pytest.mark.parametrize("rare", [0.01, 0.03])
+def test_logistic_regression_matches_scikit_learn_with_a_rare_class(problem, rare):
+    train, labels, _, _ = problem
+    [usual] = fit("lr", [{"C": 1}], train, labels)
+    noise = np.random.default_rng(2).logistic(size=(10, len(train)))
+    merit = usual.scores(train)[0] + noise
+    labels, path = merit > np.quantile(merit, 1 - rare), [1, 100, 1000]
+    for c, fitted in zip(path, fit("lr", [{"C": c} for c in path], train, labels), strict=True):
+        theirs = LogisticRegression(
+            C=c, class_weight="balanced", solver="newton-cholesky", tol=1e-10
+        )
+        for scores, outcome in zip(fitted.scores(train), labels, strict=True):
+            expected = theirs.fit(train.x.astype(float), outcome).predict_proba(train.x)[:, 1]
+            np.testing.assert_allclose(expit(scores), expected, atol=0.001)
 
 
 def test_logistic_regression_settles_as_soon_in_a_large_country(problem, monkeypatch):
